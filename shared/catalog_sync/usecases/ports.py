@@ -77,8 +77,11 @@ class Collibra(Protocol):
         Its name is its display name, or its full name where it has none; the same goes for a `HeldTerm`.
         """
 
-    def holders(self, prefixes: Collection[str], term_ids: Collection[str] | None) -> Iterator[Holder]:
-        """Assets under these name prefixes that hold any of the terms (None: any term), with the ones they hold."""
+    def holders(self, prefixes: Collection[str], term_ids: Collection[str] | None, after: str = "") -> Iterator[Holder]:
+        """Assets under these name prefixes that hold any of the terms (None: any term), with the ones they hold.
+
+        They come by ID, from `after` on.
+        """
 
     def activities(self, start: float, end: float) -> Iterator[list[Activity]]:
         """Page by page. Both ends are included."""

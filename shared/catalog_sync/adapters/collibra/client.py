@@ -63,7 +63,7 @@ class CollibraClient:
 
     def names(self, type_ids: Collection[str], prefixes: Collection[str] = (), after: str = "") -> Iterator[AssetName]:
         if type_ids:
-            where = {"type": id_in(type_ids)} | ({"id": {"gt": after}} if after else {})
+            where = {"type": id_in(type_ids)} | _ids_after(after)
             with _understood():
                 yield from map(rows.asset_name, self._under(prefixes, where, _NAME_ONLY))
 
@@ -102,7 +102,7 @@ class CollibraClient:
             for row in found
         ]
 
-    def holders(self, prefixes: Collection[str], term_ids: Collection[str] | None) -> Iterator[Holder]:
+    def holders(self, prefixes: Collection[str], term_ids: Collection[str] | None, after: str = "") -> Iterator[Holder]:
         wanted = None if term_ids is None else set(_uuids(term_ids))
         if wanted == set():
             return
@@ -110,8 +110,9 @@ class CollibraClient:
         if wanted and len(wanted) <= VALUES_A_FILTER:
             relation["source"] = id_in(wanted)
         shape = Shape(rows.NAME, (rows.sources(relation),))
+        where = {"incomingRelations": {"any": relation}} | _ids_after(after)
         with _understood():
-            for row in self._under(prefixes, {"incomingRelations": {"any": relation}}, shape):
+            for row in self._under(prefixes, where, shape):
                 if held := tuple(each for each in rows.source_ids(row) if wanted is None or each in wanted):
                     yield Holder(*rows.name_fields(row), held)
 
@@ -173,6 +174,10 @@ def _domain_ids(found: list[Json]) -> set[str]:
 def _uuids(ids: Collection[str]) -> list[str]:
     """Anything else is no ID of Collibra's, and would make it refuse the whole query."""
     return sorted({each.lower() for each in ids if is_uuid(each)})
+
+
+def _ids_after(last_id: str) -> Json:
+    return {"id": {"gt": last_id}} if last_id else {}
 
 
 def _starting_with(prefixes: Sequence[str]) -> list[Json]:
