@@ -40,6 +40,11 @@ class VersionOut(Out):
     caller: str
 
 
+class SavedOut(VersionOut):
+    unmatched_patterns: list[str] | None
+    """The patterns that cover no dataset or table in Collibra. Null if Collibra could not be asked."""
+
+
 class History(Paged):
     versions: list[VersionOut]
 
@@ -77,11 +82,11 @@ def get_config(query: VersionQuery) -> Response:
     return response
 
 
-@route("PUT", "/config", errors=(409, 412, 413), answer=VersionOut)
+@route("PUT", "/config", errors=(409, 412, 413), answer=SavedOut)
 def put_config(body: bytes) -> Response:
     """Saves a configuration. With If-Match, only over that version."""
     saved = save_config.save_config(services(), body, caller(), _expected_version())
-    response = as_json(VersionOut.of(saved))
+    response = as_json(SavedOut.of(saved))
     response.set_etag(str(saved.version))
     return response
 

@@ -9,6 +9,7 @@ from functools import cache
 from catalog_sync.rules import paths
 
 MOST_LEVELS = 3
+_MOST_BEGINNINGS = 20
 
 
 def pattern_fault(pattern: str) -> str | None:
@@ -79,6 +80,16 @@ def unmatched(patterns: Sequence[str], known: Collection[str]) -> list[str]:
     return [pattern for pattern in dict.fromkeys(patterns) if not covers_any(pattern)]
 
 
+def beginnings(patterns: Sequence[str]) -> set[str]:
+    """A few texts, as long as can be, such that every path that a pattern covers starts with one."""
+    literal = [paths.levels(_literal_parts(pattern)[0]) for pattern in patterns]
+    for depth in range(MOST_LEVELS, 0, -1):
+        cut = {paths.SEPARATOR.join(names[:depth]) for names in literal}
+        if len(cut) <= _MOST_BEGINNINGS:
+            return cut
+    return {""}
+
+
 class Scope:
     def __init__(self, include: Sequence[str], exclude: Sequence[str]) -> None:
         self._include = Patterns(include)
@@ -97,5 +108,4 @@ class Scope:
 
     def beginnings(self) -> set[str]:
         """Every path in scope starts with one of these, which narrows a listing."""
-        literal = {_literal_parts(pattern)[0] for pattern in self._include.texts}
-        return literal if 0 < len(literal) <= 20 else {""}
+        return beginnings(self._include.texts) or {""}

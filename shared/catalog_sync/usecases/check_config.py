@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from catalog_sync.rules import paths, permissions
 from catalog_sync.rules.collibra import SCHEMA_TYPE, TABLE_TYPE, AssetName
@@ -15,6 +15,7 @@ from catalog_sync.usecases.errors import Refused
 from catalog_sync.usecases.parallel import in_parallel
 from catalog_sync.usecases.save_config import judge
 from catalog_sync.usecases.services import Services
+from catalog_sync.usecases.unmatched_patterns import with_asset_types
 
 
 @dataclass(frozen=True)
@@ -34,8 +35,7 @@ def check_config(services: Services, sent: bytes) -> Checkup:
     book = judgement.book
     if any(not mistake.place for mistake in judgement.mistakes):
         return Checkup(judgement.mistakes)
-    if not book.config.writes_anything:
-        book = replace(book, types=TypeTree(services.collibra.vocabulary()))
+    book = with_asset_types(services, book)
     assets = list(services.collibra.names(book.types.under(SCHEMA_TYPE, TABLE_TYPE)))
     systems = dict(Counter(filter(None, (_system_of(asset, book.types) for asset in assets))))
     ours = {path for asset in assets if (path := book.path_of(asset))}

@@ -16,6 +16,7 @@ from catalog_sync.usecases.paging import Page, page_of_shelf
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.shelf import until_uncontended
 from catalog_sync.usecases.shelves import CONFIG_HISTORY, CONFIGS, CONTROL, ConfigVersion, Control, SavedConfig
+from catalog_sync.usecases.unmatched_patterns import unmatched_patterns
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,12 @@ class Judgement:
     book: Rulebook
     """Of the sound part."""
     mistakes: list[Mistake]
+
+
+@dataclass(frozen=True)
+class Saved(ConfigVersion):
+    unmatched_patterns: list[str] | None
+    """None where Collibra could not be asked, so that it is unknown."""
 
 
 def judge(services: Services, sent: bytes) -> Judgement:
@@ -59,10 +66,10 @@ def approved(services: Services, sent: bytes, caller: str) -> tuple[SavedConfig,
     return SavedConfig(0, services.clock.now(), caller, encoded, judgement.book.names), judgement.book.config
 
 
-def save_config(services: Services, sent: bytes, caller: str, replaces: int | None = None) -> ConfigVersion:
+def save_config(services: Services, sent: bytes, caller: str, replaces: int | None = None) -> Saved:
     """With `replaces`, only if that version (0 for none) is still the saved one."""
     _require_savable(rulebooks.read_control(services), replaces)
-    unnumbered, _ = approved(services, sent, caller)
+    unnumbered, config = approved(services, sent, caller)
 
     def attempt() -> SavedConfig:
         control, expected = CONTROL.versioned(services.store, Control())
@@ -75,7 +82,12 @@ def save_config(services: Services, sent: bytes, caller: str, replaces: int | No
 
     saved = until_uncontended(attempt)
     problems.report(services, rulebooks.OWNER, [])
-    return ConfigVersion(saved.version, saved.saved, saved.caller)
+    try:
+        unmatched = unmatched_patterns(services, bind(config, saved.version, saved.names)[0])
+    except ServiceError:
+        # The save has happened, so it must not be answered as a failure.
+        unmatched = None
+    return Saved(saved.version, saved.saved, saved.caller, unmatched)
 
 
 def saved_document(services: Services, version: int | None = None) -> tuple[int, bytes]:

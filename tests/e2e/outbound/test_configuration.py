@@ -3,6 +3,7 @@ import time
 
 import pytest
 
+from catalog_sync.adapters.collibra.client import CollibraClient
 from tests.e2e.deployment import writes
 from tests.e2e.estates import DESCRIPTION, GLOSSARY, GOVERNANCE, ORDERS, STATUS, config, estate
 from tests.e2e.outbound.support import accepted, aspect, attribute, orders, to, written
@@ -205,3 +206,51 @@ def test_check_lists_by_project_the_lacking_permissions_that_the_configuration_n
         "other": ["dataplex.entries.update"],
     }
     assert check(app, config(DESCRIPTION))["lacking_permissions"] == {"acme": ["bigquery.tables.update"]}
+
+
+def listings(monkeypatch):
+    """Gathers the prefixes of each listing of Collibra's names."""
+    asked, names = [], CollibraClient.names
+
+    def noted(self, type_ids, prefixes=(), after=""):
+        asked.append(sorted(prefixes))
+        return names(self, type_ids, prefixes, after)
+
+    monkeypatch.setattr(CollibraClient, "names", noted)
+    return asked
+
+
+@pytest.mark.parametrize("mappings", [[STATUS], []])
+def test_a_save_shows_the_patterns_that_match_nothing_as_check_does(deploy, mappings):
+    app = deploy(accepted(ORDERS, "acme>hr>pay", collibra={"assets": {"Snowflake>db>raw>events": {}}}))
+    scope = {"include": ["acme>sales", "acme>Sales", "db"], "exclude": ["*>*>tmp_*", "*>h?"]}
+    overrides = [{"path": "acme>mart", "direction": "BOTH_DIRECTIONS"}]
+    document = config(*mappings, scope=scope, directions={"overrides": overrides})
+
+    assert app.put_config(document).json["unmatched_patterns"] == ["acme>Sales", "db", "*>*>tmp_*", "acme>mart"]
+    assert check(app, document)["unmatched_patterns"] == ["acme>Sales", "db", "*>*>tmp_*", "acme>mart"]
+
+
+@pytest.mark.parametrize(
+    ("exclude", "listed"),
+    [
+        ([], []),
+        (["acme>hr>p*", "other"], [["BigQuery>acme>hr>p", "BigQuery>other"]]),
+        ([f"acme>hr>t{n}" for n in range(200)], [["BigQuery>acme>hr"]]),
+    ],
+)
+def test_a_save_lists_only_where_its_patterns_could_match(deploy, monkeypatch, exclude, listed):
+    app = deploy(accepted(ORDERS))
+    asked = listings(monkeypatch)
+
+    assert app.put_config(config(STATUS, scope={"exclude": exclude})).json["unmatched_patterns"] == exclude
+    assert asked == listed
+
+
+def test_a_save_that_cannot_try_its_patterns_does_not_say_that_all_match(deploy):
+    app = deploy(accepted(ORDERS))
+    app.fail({"call": "collibra.read", "status": 503})
+
+    saved = app.put_config({"systems": ["BigQuery"], "scope": {"exclude": ["acme>hr"]}}).json
+
+    assert (saved["version"], saved["unmatched_patterns"]) == (1, None)
