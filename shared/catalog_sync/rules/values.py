@@ -14,7 +14,7 @@ JOINER = ";"
 ELLIPSIS = "…"
 MOST_ASPECT_BYTES = 120_000
 _LARGEST_EXACT_INT = 2**53
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+_NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 
 
 class Unfit(Exception):
