@@ -1,6 +1,7 @@
 """The only module that names an adapter."""
 
 import json
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -26,7 +27,7 @@ from catalog_sync.adapters.sqlite_store import SqliteStore
 from catalog_sync.adapters.term_links import GoogleTermLinks
 from catalog_sync.adapters.thread_queue import ThreadQueue
 from catalog_sync.settings import Settings
-from catalog_sync.usecases.errors import COLLIBRA, Busy, Forbidden, Refused
+from catalog_sync.usecases.errors import COLLIBRA, STORE, Busy, Forbidden, Refused
 from catalog_sync.usecases.jobs import WatchJob, read_job
 from catalog_sync.usecases.perform import perform
 from catalog_sync.usecases.ports import Clock, Collibra, Queue
@@ -68,6 +69,7 @@ class Laptop:
 @contextmanager
 def laptop(settings: Settings, state_file: Path, work: Literal["none", "plans", "all"]) -> Iterator[Laptop]:
     """For `all` it has the state file to itself. The others may run beside such a process."""
+    state_file = _one_name_for(state_file)
     clock = SystemClock()
     store, queue, lock = SqliteStore(state_file, clock), ThreadQueue(clock), FileLock(f"{state_file}.lock")
     with ExitStack() as stack:
@@ -87,6 +89,19 @@ def laptop(settings: Settings, state_file: Path, work: Literal["none", "plans", 
             # The caller ends the process without waiting for the workers, which is as safe as any crash.
             stack.pop_all()
             raise
+
+
+def _one_name_for(state_file: Path) -> Path:
+    """Our lock and SQLite's write-ahead log are found by the file's name, so all processes must use the same one."""
+    real = Path(os.path.realpath(state_file))
+    is_open_by_this_name = Path(f"{real}-wal").exists()
+    if real.is_file() and real.stat().st_nlink > 1 and not is_open_by_this_name:
+        raise Refused(
+            STORE,
+            f"{state_file} has another name, by a hard link, and SQLite can lose data in such a file. "
+            "Remove the other names, or make them symbolic links.",
+        )
+    return real
 
 
 def _take_over(services: Services, lock: FileLock, state_file: Path) -> None:

@@ -61,7 +61,7 @@ class LocalApi(Api):
 @contextmanager
 def this_machine(state: Path, work: Work, if_absent: IfAbsent, given: Mapping[str, Any]) -> Iterator[Api]:
     settings = _settings(given)
-    _log_to(Path(f"{state}.log"))
+    _log_to(Path(f"{os.path.realpath(state)}.log"))
     with ExitStack() as stack:
         try:
             if if_absent != "create" and not state.exists():

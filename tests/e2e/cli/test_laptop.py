@@ -123,3 +123,24 @@ def test_a_sync_that_is_stopped_midway_is_finished_by_a_rerun(cli, laptop, file,
         assert table["description"].startswith("About")
         assert governance(table) == governance(table["columns"]["c0"]) == {"status": "Accepted"}
     assert len(cli("changes", "--path", "acme>sales", "--json").json["changes"]) == 12 * 4
+
+
+def test_no_other_name_for_the_state_file_disturbs_the_sync_that_holds_it(cli, laptop, file, folder):
+    world = laptop(shop())
+    cli("pause")
+    state = folder / "catalog-sync.sqlite"
+    (folder / "link.sqlite").symlink_to(state.name)
+    (folder / "linked").symlink_to(folder)
+    with started("sync", file(CONFIG), "--yes", "--state", "link.sqlite") as process:
+        assert following.PAUSED + "\n" in process.stderr
+        for name in (state, "link.sqlite", "linked/link.sqlite", f"linked/{state.name}", f"../work/{state.name}"):
+            assert cli("status", "--state", name, "--json").json["full_sync"]["state"] == "running"
+            cli("sync", "--yes", "--state", name).fails_with("Another catalog-sync is working", code=1)
+        (folder / "hard.sqlite").hardlink_to(state)
+        for command in (["status"], ["sync", "--yes"]):
+            cli(*command, "--state", "hard.sqlite").fails_with("hard link")
+        world.gate.set_faults([Fault("collibra.read", 403)])
+        assert cli("resume").code == 0
+        assert process.wait(30) == 1
+    assert "job failed" in (folder / "catalog-sync.sqlite.log").read_text()
+    assert [each.name for each in folder.glob("*.sqlite?*") if not each.name.startswith(state.name)] == []
