@@ -1,6 +1,6 @@
 """Full syncs, plans and repairs."""
 
-from pydantic import StrictBool
+from pydantic import Field, StrictBool
 
 from catalog_sync.rules.record import Why
 from catalog_sync.usecases import runs
@@ -26,17 +26,20 @@ class SyncRequest(In):
     """Remove what is missing from Collibra, however much of a domain it is."""
     retract: StrictBool = False
     """Also withdraw what we wrote that the configuration no longer asks for."""
+    config_version: int | None = Field(None, strict=True, ge=0)
+    """Start only if this is still the saved configuration's version."""
 
 
 class RunList(Paged):
     syncs: list[RunOut]
 
 
-@route("POST", "/syncs", 202, errors=(409, 413))
+@route("POST", "/syncs", 202, errors=(409, 412, 413))
 def start_sync(body: SyncRequest) -> RunOut:
     """Starts a full sync, or with dry_run a plan."""
     config = None if body.config is None else body.config.encode()
-    return RunOut.of(runs.start_sync(services(), caller(), body.dry_run, config, body.force, body.retract))
+    run = runs.start_sync(services(), caller(), body.dry_run, config, body.force, body.retract, body.config_version)
+    return RunOut.of(run)
 
 
 @route("GET", "/syncs")

@@ -49,6 +49,8 @@ def show_plan_totals(plan: Json, kinds: Counter[str]) -> None:
         say(("Plan: ", "bold"), f"no changes in {of_all}.{unread}")
     if plan["state"] != "succeeded":
         say("The plan ended as ", state(plan), f". {plan['message']}".rstrip())
+    elif plan["message"]:
+        say((plan["message"], "yellow"))
 
 
 def state(run: Json) -> Part:

@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import astuple, replace
 from uuid import uuid4
 
 import structlog
@@ -12,7 +12,7 @@ from catalog_sync.rules.problems import Listed, Problem
 from catalog_sync.rules.record import Why
 from catalog_sync.rules.runs import Counts, Run, RunKind, RunState, in_batches
 from catalog_sync.usecases import audit, jobs, problems, rulebooks
-from catalog_sync.usecases.errors import Busy, Invalid, ServiceError, Unknown
+from catalog_sync.usecases.errors import Busy, Invalid, Outdated, ServiceError, Unknown
 from catalog_sync.usecases.jobs import AdvanceJob, Cause, DrainJob, SyncJob, WatchJob
 from catalog_sync.usecases.paging import Page, Position, page_of, page_of_list, page_of_shelf
 from catalog_sync.usecases.save_config import approved
@@ -49,10 +49,13 @@ def start_sync(
     config: bytes | None = None,
     force: bool = False,
     retract: bool = False,
+    config_version: int | None = None,
 ) -> Run:
+    """With `config_version`, only if that is still the saved one."""
     if config is not None and not dry_run:
         raise Invalid("'config' goes with 'dry_run' only. Save the configuration, then start the sync.")
     book = rulebooks.rulebook_as_saved(services)
+    _require_version(book.version, config_version)
     run = new_run(services, "plan" if dry_run else "sync", book.version, caller)
     run, draft, wanted = replace(run, force=force, retract=retract), None, book.config
     if config is not None:
@@ -63,9 +66,16 @@ def start_sync(
         nothing = "write or retract" if retract else "write"
         raise Invalid(f"There is nothing to {nothing}: the configuration has no mapping and no glossary.")
     if draft is None:
-        return launch(services, run)
+        return launch(services, run, confirmed_version=config_version)
     keep_draft = DRAFTS.put(Draft(run.id, draft), expires=run.started + SCRATCH_SECONDS)
     return launch(services, replace(run, config_version=draft.version), [keep_draft])
+
+
+def _require_version(saved: int, confirmed: int | None) -> None:
+    if confirmed is None or confirmed == saved:
+        return
+    cause = "Somebody has saved another configuration" if confirmed < saved else "There is no such configuration"
+    raise Outdated(f"{cause}: version {saved} is in force, not {confirmed}. Look at it, then start again.")
 
 
 def _saved_with_fresh_names(services: Services, run: Run) -> SavedConfig | None:
@@ -79,11 +89,12 @@ def new_run(services: Services, kind: RunKind, config_version: int, caller: str)
     return Run(uuid4().hex[:12], kind, now, config_version, caller, watched=now)
 
 
-def launch(services: Services, run: Run, writes: Sequence[Write] = ()) -> Run:
+def launch(services: Services, run: Run, writes: Sequence[Write] = (), confirmed_version: int | None = None) -> Run:
     def attempt() -> None:
         lock = []
         if run.kind == "sync":
             control, expected = CONTROL.versioned(services.store, Control())
+            _require_version(control.config_version, confirmed_version)
             if control.full_sync:
                 # In case every task of that run was lost.
                 queue_watch(services, control.full_sync)
@@ -161,7 +172,8 @@ def mark_ended(services: Services, run_id: str, state: RunState, message: str, c
         stored = RUNS.get(services.store, [run_id]).get(run_id)
         if stored is None or stored.value.state != "running":
             return None
-        run = replace(_counted(services, stored.value), state=state, message=message, ended=services.clock.now())
+        counts = _outcome(services, run_id)
+        run = replace(stored.value, state=state, counts=counts, message=message, ended=services.clock.now())
         writes: list[Write] = [_put(services, replace(run, missing=()), stored.version)]
         control, expected = CONTROL.versioned(services.store, Control())
         if control.full_sync == run_id:
@@ -218,12 +230,29 @@ def _problems_met(services: Services, run: Run) -> list[Listed]:
 
 
 def _counted(services: Services, run: Run) -> Run:
-    if run.state != "running":
-        return run
-    changed, unchanged, failed = (
-        TICKETS.count(services.store, prefix=f"{run.id}|{state}|") for state in ("changed", "unchanged", "failed")
+    if run.state == "running":
+        finished_with_changes = TICKETS.count(services.store, prefix=f"{run.id}|changed|")
+        return replace(run, counts=_counts(services, run.id, finished_with_changes))
+    if run.state in ("cancelled", "failed"):
+        # Batches that were under way close their tickets after the run's end. Old tickets expire, so no count may fall.
+        highest = map(max, astuple(run.counts), astuple(_outcome(services, run.id)))
+        return replace(run, counts=Counts(*highest))
+    return run
+
+
+def _outcome(services: Services, run_id: str) -> Counts:
+    """Every table in the run's list of changes counts as changed, even one that then failed or was left unfinished."""
+    with_changes = TICKETS.count(services.store, "second", f"{run_id}|")
+    return _counts(services, run_id, with_changes)
+
+
+def _counts(services: Services, run_id: str, changed: int) -> Counts:
+    return Counts(
+        total=TICKETS.count(services.store, prefix=f"{run_id}|"),
+        changed=changed,
+        unchanged=TICKETS.count(services.store, prefix=f"{run_id}|unchanged|"),
+        failed=TICKETS.count(services.store, prefix=f"{run_id}|failed|"),
     )
-    return replace(run, counts=Counts(TICKETS.count(services.store, prefix=f"{run.id}|"), changed, unchanged, failed))
 
 
 def _put(services: Services, run: Run, expect: str | None = None) -> Write:

@@ -5,6 +5,7 @@ import threading
 
 import pytest
 
+from catalog_sync.usecases import runs
 from catalog_sync_app.cli import api, following
 from catalog_sync_app.cli.commands import syncs
 from tests.e2e.cli.support import CONFIG, shop, started
@@ -68,6 +69,36 @@ def test_a_configuration_saved_during_the_question_stops_the_sync(cli, remote, f
     monkeypatch.setattr(syncs, "asker", lambda: lambda _: deployment.save(config(DESCRIPTION)) or True)
     cli("sync", file(planned)).fails_with("Somebody has saved", code=1)
     assert "description" not in deployment.google(ORDERS)
+
+
+@pytest.mark.parametrize("yes", [[], ["--yes"]], ids=["asked", "unasked"])
+@pytest.mark.parametrize("given", [None, CONFIG, config(STATUS)], ids=["no file", "the saved file", "a new file"])
+@pytest.mark.parametrize("where", ["remote", "laptop"])
+def test_a_configuration_saved_just_before_the_start_is_never_synced(
+    cli, request, file, monkeypatch, where, given, yes
+):
+    request.getfixturevalue(where)(shop())
+    cli("config", "save", file(CONFIG))
+    post = api.Api.post
+
+    def post_after_somebody_saves(self, route, body=None):
+        if route == "/syncs" and not body.get("dry_run"):
+            self.send("PUT", "/config", config(DESCRIPTION))
+        return post(self, route, body)
+
+    monkeypatch.setattr(api.Api, "post", post_after_somebody_saves)
+    result = cli("sync", *yes, *([file(given)] if given else []), answer="y\n")
+    assert (result.code, "Somebody has saved" in result.err) == (1, True)
+    assert cli("changes", "--path", ORDERS, "--json").json == {"changes": []}
+
+
+def test_the_message_of_a_run_that_succeeded_is_shown(cli, remote, monkeypatch):
+    remote(shop(), CONFIG)
+    end_run = runs.end_run
+    monkeypatch.setattr(runs, "end_run", lambda services, run, state, _: end_run(services, run, state, "Take note."))
+    for command in (["plan"], ["sync", "--yes"], ["status"]):
+        result = cli(*command)
+        assert (result.code, "Take note." in result.out) == (0, True)
 
 
 def test_an_empty_file_does_not_turn_a_deployment_off(cli, remote, file):

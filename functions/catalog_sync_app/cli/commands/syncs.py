@@ -68,10 +68,11 @@ def sync(
                 _preview(api, document, how)
             if not ask(f"Save {document.name} and sync?" if is_new else "Sync?"):
                 raise Failure("The sync was not confirmed. Nothing was changed.", NOT_DONE)
-        if ask and not is_new and config_file.saved(api) != saved:
-            raise Failure("Somebody has saved another configuration since the plan. Run this again.", NOT_DONE)
-        run = follow(api, _save_and_start(api, document, saved, how) if is_new else api.post("/syncs", how))
+        run = _start(api, saved.version, how) if saved and not is_new else _save_and_start(api, document, saved, how)
+        follow(api, run)
         api.finish()
+        # If it was cut short, writes that were under way have added to its counts since.
+        run = api.get(f"/syncs/{run['id']}")
         _show_outcome(api, run, as_json)
     return _exit_code(run)
 
@@ -94,26 +95,36 @@ def cancel(
         say_json(run)
     else:
         say(*views.run_parts(run))
+        _note_late_writes(run)
+
+
+def _start(api: Api, version: int, how: Json) -> Json:
+    return api.post("/syncs", how | {"config_version": version})
 
 
 def _save_and_start(api: Api, document: Document, replaced: Document | None, how: Json) -> Json:
     version = config_file.save(api, document, replaces=replaced.version if replaced else 0)["version"]
     try:
-        run = api.post("/syncs", how)
+        run = _start(api, version, how)
     except Refusal as refusal:
         if refusal.status != 422 or replaced is None:
             refusal.lines = [f"{document.name} was saved, but the sync did not start. {refusal}"]
             raise
-        # An empty file, as a failed export leaves, must not turn a deployment off.
-        config_file.save(api, replaced, replaces=version)
+        # A file with nothing to write, as a failed export may leave, must not turn a deployment off.
+        try:
+            config_file.save(api, replaced, replaces=version)
+        except Refusal as second:
+            in_force = f"{document.name} is saved and in force, because {replaced.name} could not be put back."
+            raise Failure(f"{refusal} {in_force} {second}") from None
         raise Failure(f"{refusal} The earlier configuration was put back. Check {document.name}.") from None
     note(f"Saved {document.name} as configuration {version}.")
     return run
 
 
 def _make_plan(api: Api, document: Document, how: Json) -> Json:
+    which = {"config_version": document.version} if document.version else {"config": document.text}
     with document.being_judged():
-        run = api.post("/syncs", how | {"dry_run": True, "config": None if document.version else document.text})
+        run = api.post("/syncs", how | which | {"dry_run": True})
     return follow(api, run)
 
 
@@ -140,6 +151,8 @@ def _show_outcome(api: Api, run: Json, as_json: bool) -> None:
         return
     views.show_problems(problems, PROBLEMS_SHOWN)
     say(*views.run_parts(run))
+    if not api.is_local:
+        _note_late_writes(run)
     status = api.get("/status")
     if status["problems"]:
         say(f"Open problems: {sum(status['problems'].values()):,}. `catalog-sync problems` lists them.")
@@ -149,6 +162,11 @@ def _show_outcome(api: Api, run: Json, as_json: bool) -> None:
         say("If they really were deleted in Collibra, sync again with --force.")
     if run["counts"]["changed"]:
         say((f"`catalog-sync changes --run {run['id']}` lists what was written.", "dim"))
+
+
+def _note_late_writes(run: Json) -> None:
+    if run["state"] in ("cancelled", "failed") and not run["dry_run"]:
+        note(("Writes that were under way may still land. `catalog-sync status` counts them once they have.", "dim"))
 
 
 def _changes(api: Api, run: Json) -> Iterator[Json]:
