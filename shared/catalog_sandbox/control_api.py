@@ -58,6 +58,7 @@ class Tick(Input):
 
 class Announcing(Input):
     announce: bool = True
+    editor: str | None = Field(None, alias="as", max_length=254, pattern=r"^[^@\s]+@[^@\s]+$")
 
 
 class Settling(Input):
@@ -92,12 +93,14 @@ def get_estate() -> Json:
 
 @controls.patch("/estate")
 def patch_estate() -> Json:
-    return {"published": _stand_ins().patch(_body(), _announce())}
+    how = _announcing()
+    return {"published": _stand_ins().patch(_body(), how.announce, how.editor)}
 
 
 @controls.post("/recreate")
 def recreate() -> Json:
-    return {"published": _stand_ins().recreate(Table.model_validate(_body()).path, _announce())}
+    how = _announcing()
+    return {"published": _stand_ins().recreate(Table.model_validate(_body()).path, how.announce, how.editor)}
 
 
 @controls.post("/publish")
@@ -168,8 +171,8 @@ def _stand_ins() -> StandIns:
     return stand_ins
 
 
-def _announce() -> bool:
-    return Announcing.model_validate(request.args.to_dict()).announce
+def _announcing() -> Announcing:
+    return Announcing.model_validate(request.args.to_dict())
 
 
 def _body() -> Any:

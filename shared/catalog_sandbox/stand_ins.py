@@ -92,18 +92,18 @@ class StandIns:
         with self._editing:
             return {**self.google.export(), **self.collibra.export()}
 
-    def patch(self, patch: Estate, announce: bool = True) -> int:
-        """Edits both worlds as people would, or neither. Returns the number of hints published."""
+    def patch(self, patch: Estate, announce: bool = True, editor: str | None = None) -> int:
+        """Edits both worlds, or neither, as `editor` or else a person. Returns the number of hints published."""
         _check_keys(patch)
         with self.dispatcher.running(), self._editing:
             self.google.check(patch)
             hints = [{"asset_ids": [asset_id]} for asset_id in self.collibra.patch(patch)]
-            audit_entries = self.google.patch(patch)
+            audit_entries = self.google.patch(patch, editor)
             return self._announce([*hints, *audit_entries]) if announce else 0
 
-    def recreate(self, path: str, announce: bool = True) -> int:
+    def recreate(self, path: str, announce: bool = True, editor: str | None = None) -> int:
         with self.dispatcher.running(), self._editing:
-            audit_entry = self.google.recreate(path)
+            audit_entry = self.google.recreate(path, editor)
             return self._announce([audit_entry]) if announce else 0
 
     def publish(self, body: bytes) -> str:

@@ -43,15 +43,15 @@ class Edits:
         self._world.renew(table)
         self._note(table, "Creation")
 
-    def audit_entries(self) -> list[Json]:
-        return [self._audit_entry(resource, changes) for resource, changes in self._changed.values()]
+    def audit_entries(self, editor: str) -> list[Json]:
+        return [self._audit_entry(resource, changes, editor) for resource, changes in self._changed.values()]
 
-    def _audit_entry(self, resource: Resource, changes: set[str]) -> Json:
+    def _audit_entry(self, resource: Resource, changes: set[str], editor: str) -> Json:
         is_gone = resource.path not in self._world.resources
         event = "Deletion" if is_gone else next((each for each in ("Creation", "Change") if each in changes), None)
         if event is None or resource.kind == "entry" or ("terms" in changes and not is_gone):
-            return audit.of_catalog(self._world, resource, audit.PERSON)
-        return audit.of_bigquery(self._world, resource, event, audit.PERSON)
+            return audit.of_catalog(self._world, resource, editor)
+        return audit.of_bigquery(self._world, resource, event, editor)
 
     def _note(self, resource: Resource, change: str) -> None:
         _, changes = self._changed.get(resource.path, (resource, set[str]()))

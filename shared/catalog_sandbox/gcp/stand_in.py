@@ -8,7 +8,7 @@ from typing import Any
 import grpc
 
 from catalog_sandbox.gate import Gate
-from catalog_sandbox.gcp import export
+from catalog_sandbox.gcp import audit, export
 from catalog_sandbox.gcp.aspect_types import AspectTypes
 from catalog_sandbox.gcp.bigquery_server import BigQueryApi, Handler, Server
 from catalog_sandbox.gcp.entries import Entries
@@ -75,16 +75,16 @@ class GoogleStandIn:
         with self._lock:
             EstatePatch(self._world, merge_patch)
 
-    def patch(self, merge_patch: Json) -> list[Json]:
+    def patch(self, merge_patch: Json, editor: str | None = None) -> list[Json]:
         """Applies people's edits, and returns an audit entry for each table or dataset that they changed."""
         with self._lock:
-            return self._apply(merge_patch).audit_entries()
+            return self._apply(merge_patch).audit_entries(editor or audit.PERSON)
 
-    def recreate(self, path: str) -> Json:
+    def recreate(self, path: str, editor: str | None = None) -> Json:
         with self._lock:
             edits = Edits(self._world)
             edits.recreate(path)
-            return edits.audit_entries()[0]
+            return edits.audit_entries(editor or audit.PERSON)[0]
 
     def touch_edge(self, upstream: str, downstream: str) -> None:
         """The job behind an edge runs now."""
