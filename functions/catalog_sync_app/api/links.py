@@ -10,6 +10,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from catalog_sync.rules.config import lower_case, require_description, upper_case
 from catalog_sync.rules.directions import Direction
 from catalog_sync.rules.id_links import IdLink, KeyPattern, RemoteRecord, by_ordinal
+from catalog_sync.rules.resolution import Holdings, Kept
 from catalog_sync.usecases import conflicts, id_links, lineage
 from catalog_sync.usecases.errors import Invalid
 from catalog_sync.usecases.paging import page_of_list
@@ -60,6 +61,17 @@ class ConflictList(Paged):
 
 class ResolutionRequest(In):
     keep: Annotated[Literal["collibra", "google"], lower_case]
+
+
+class ResolutionOut(ConflictOut):
+    kept: Kept
+    now: Holdings
+    """What each side holds afterwards."""
+    settled: bool
+    """Whether the two sides now say the same."""
+    refused: bool
+    """Whether the write of the kept value was refused, or failed."""
+    message: str
 
 
 class EdgeQuery(In):
@@ -118,9 +130,10 @@ def get_conflicts(query: PathPaging) -> ConflictList:
 
 
 @route("POST", "/conflicts/<conflict_id>/resolve", errors=(404, 409))
-def resolve_conflict(conflict_id: str, body: ResolutionRequest) -> ConflictOut:
-    """Keeps one side. Refused if either has changed again."""
-    return ConflictOut.of(conflicts.resolve_conflict(services(), conflict_id, body.keep, caller()))
+def resolve_conflict(conflict_id: str, body: ResolutionRequest) -> ResolutionOut:
+    """Keeps one side, and says what each holds afterwards. Refused if either has changed again."""
+    resolved = conflicts.resolve_conflict(services(), conflict_id, body.keep, caller())
+    return ResolutionOut.of(resolved, **dict(ConflictOut.of(resolved.conflict)))
 
 
 @route("GET", "/lineage")

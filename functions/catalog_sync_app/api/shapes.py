@@ -80,7 +80,7 @@ class ChangeOut(Out):
     run_id: str | None
     caller: str | None
     details: dict[str, Any] | None = Field(None, exclude_if=lambda details: details is None)
-    """For a conflict: its three values."""
+    """For a conflict: its three values. For its resolution also `keep`, and in `now` what each side holds."""
 
     @classmethod
     def because(cls, change: Change, why: Why, at: float) -> Self:
@@ -99,6 +99,8 @@ class ConflictOut(Out):
     collibra: Any
     google: Any
     asset_id: str
+    reason: str
+    """Why Google's value was not simply written back, and what keeping it would lose. It may be empty."""
 
 
 class LinkOut(Out):

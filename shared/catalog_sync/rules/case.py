@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from catalog_sync.rules import paths
+from catalog_sync.rules.authorship import Authorship
 from catalog_sync.rules.collibra import HeldTerm
 from catalog_sync.rules.config import DESCRIPTION
 from catalog_sync.rules.glossary import Published
@@ -42,6 +43,8 @@ class Sight:
     """Those that the entry was read for, by key."""
     links_known: bool = False
     """Whether the record's term links may be relied on."""
+    authorship: Authorship | None = None
+    """None for a table that is not synced both ways."""
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,12 @@
 """The audit trail's lines."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from catalog_sync.rules import paths
 from catalog_sync.rules.record import Conflict, Step, Why
+from catalog_sync.rules.resolution import Resolved
 
 
 @dataclass(slots=True)
@@ -39,7 +40,16 @@ def _from_step(path: str, step: Step) -> Change:
     return Change(path, step.target, old, new)
 
 
-def from_conflict(conflict: Conflict, kept: str | None = None) -> Change:
-    values = {"agreed": conflict.agreed, "collibra": conflict.collibra, "google": conflict.google}
-    details = values | {"keep": kept} if kept else values
-    return Change(conflict.path, conflict.target, conflict.agreed, values[kept] if kept else None, details)
+def from_conflict(conflict: Conflict) -> Change:
+    return Change(conflict.path, conflict.target, conflict.agreed, None, _details(conflict))
+
+
+def from_resolution(resolved: Resolved) -> Change:
+    conflict = resolved.conflict
+    details = _details(conflict) | {"keep": resolved.kept, "now": asdict(resolved.now)}
+    return Change(conflict.path, conflict.target, conflict.google, resolved.now.google, details)
+
+
+def _details(conflict: Conflict) -> dict[str, Any]:
+    details = {"agreed": conflict.agreed, "collibra": conflict.collibra, "google": conflict.google}
+    return details | {"reason": conflict.reason} if conflict.reason else details

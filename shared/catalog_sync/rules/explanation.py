@@ -41,8 +41,7 @@ class _Slot:
 
     @property
     def is_ours(self) -> bool:
-        memory = self.memory
-        return memory is not None and memory.google is not None and (not memory.rebuilt or memory.google == self.google)
+        return self.memory is not None and self.memory.owns(self.google)
 
 
 def explain_values(case: Case, plan: Plan, column: str, obstacle: str = "") -> list[ExplainedValue]:
@@ -90,8 +89,8 @@ def _source(offer: Offer) -> str:
 
 def _reason(case: Case, plan: Plan, slot: _Slot) -> str:
     offer, step = slot.offer, next((each for each in plan.steps if each.slot == slot.name), None)
-    if any(each.slot == slot.name for each in plan.conflicts):
-        return "The two sides disagree: a conflict is open until a steward keeps one."
+    if conflict := next((each for each in plan.conflicts if each.slot == slot.name), None):
+        return f"The two sides disagree: a conflict is open until a steward keeps one. {conflict.reason}".strip()
     unfit = "Collibra's value does not fit the field. " if offer and offer.unfit else ""
     if step and step.side == "collibra":
         return f"{unfit}The next sync writes Google's value to Collibra."

@@ -1,6 +1,6 @@
 """What we know of Google's side."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -23,6 +23,17 @@ class Table:
     """Every column by its dotted name, and the table itself under ""; the text is empty where there is none."""
     resource: Mapping[str, Any] = field(default_factory=dict, repr=False)
     """The answer as it came, etag and all, so that a patch changes nothing else."""
+
+    def column_types(self) -> dict[str, str]:
+        """By dotted name in lower case."""
+        return dict(_column_types(self.resource.get("schema", {}).get("fields", ()), ""))
+
+
+def _column_types(fields: Iterable[Mapping[str, Any]], prefix: str) -> Iterator[tuple[str, str]]:
+    for each in fields:
+        column = prefix + each["name"].lower()
+        yield column, f"ARRAY<{each['type']}>" if each.get("mode") == "REPEATED" else each["type"]
+        yield from _column_types(each.get("fields", ()), f"{column}.")
 
 
 class AspectPlace(NamedTuple):

@@ -3,6 +3,7 @@
 from catalog_sync.rules import offers, plan_links
 from catalog_sync.rules.case import Case
 from catalog_sync.rules.config import DESCRIPTION
+from catalog_sync.rules.directions import Direction
 from catalog_sync.rules.record import split_slot
 
 
@@ -10,6 +11,10 @@ def has_value_work(case: Case) -> bool:
     pending = any(not step.link for intent in case.record.intents for step in intent.steps)
     pending |= bool(case.record.conflicts) and not case.aim.terms_only
     return any(offers.rules_of(case, each) for each in offers.all_sources(case)) or pending or bool(_leaving(case))
+
+
+def is_edited_on_both_sides(case: Case) -> bool:
+    return not case.aim.terms_only and any(each.direction is Direction.BOTH_DIRECTIONS for each in case.feed.live)
 
 
 def has_link_work(case: Case, suspect: bool) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from catalog_sync.rules import paths, values
+from catalog_sync.rules import paths, rich_text, values
 from catalog_sync.rules.case import Case
 from catalog_sync.rules.collibra import MISSING_FROM_SOURCE, TABLE_TYPE, Asset, AttributeKind, AttributeValue, Named
 from catalog_sync.rules.directions import Direction
@@ -116,6 +116,19 @@ def in_googles_form(rule: Rule, raw: Sequence[AttributeValue], column: str) -> t
         return value, False
     fitted = values.cut(value, _limit(column))
     return fitted, fitted != value
+
+
+def rich_texts(offer: Offer) -> list[str]:
+    """Collibra's values as HTML; none unless the attribute is rich text."""
+    attribute = offer.rule.attribute
+    if attribute is None or attribute.kind is not AttributeKind.RICH_TEXT:
+        return []
+    return [str(each) for each in raw_values(offer.rule, offer.source.asset)]
+
+
+def is_struck_out(offer: Offer) -> bool:
+    """Whether the offer is blank because all of its text is struck out."""
+    return offer.value is None and any("struck-out text" in rich_text.lost_in_plain(each) for each in rich_texts(offer))
 
 
 def _limit(column: str) -> int:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from catalog_sync.rules import aspects, offers, paths
 from catalog_sync.rules.aspects import AspectWrite
 from catalog_sync.rules.case import Case
+from catalog_sync.rules.history import History
 from catalog_sync.rules.plan_links import plan_links
 from catalog_sync.rules.plan_values import plan_values
 from catalog_sync.rules.problems import Problem
@@ -20,6 +21,7 @@ class Plan:
     links: list[Step]
     write_backs: list[Step]
     memories: dict[str, Memory]
+    histories: dict[str, History]
     conflicts: list[Conflict]
     problems: list[Problem]
     resolved: Conflict | None
@@ -45,6 +47,7 @@ def make_plan(case: Case) -> Plan:
         links=links.steps,
         write_backs=[step for step in values.steps if step.side == "collibra"],
         memories=values.memories,
+        histories=values.histories,
         conflicts=values.conflicts,
         problems=problems,
         resolved=values.resolved,

@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from catalog_sync.rules.collibra import HeldTerm, Named
 from catalog_sync.rules.digest import digest
+from catalog_sync.rules.history import History
 
 Side = Literal["bigquery", "catalog", "link", "collibra"]
 
@@ -35,10 +36,27 @@ class Memory:
     sends: bool = True
     rebuilt: bool = False
     """The table was created anew since."""
+    received: bool = False
+    """Somebody wrote it in Google, and we copied it to Collibra."""
+    reimported: bool = False
+    """The agreement was with the asset that had this one's name before."""
 
     @property
     def is_empty(self) -> bool:
         return self.google is None and self.original is None
+
+    def owns(self, google: Any) -> bool:
+        """An edit in Google does not change whose a value is, unless the table was rebuilt or Collibra has let go."""
+        if self.google is None:
+            return False
+        if google == self.google:
+            return True
+        is_typed_since_clearing = self.collibra is None and google is not None
+        return not self.rebuilt and not is_typed_since_clearing
+
+    def is_as_written(self, google: Any) -> bool:
+        """Whether Google's value is one that we put there, as opposed to one that we found."""
+        return google is not None and google == self.google and google != self.original
 
 
 @dataclass(slots=True)
@@ -109,6 +127,8 @@ class Conflict:
     agreed: Any
     collibra: Any
     google: Any
+    reason: str = ""
+    """Why Google's value was not simply written back, and what keeping it would lose."""
 
     @property
     def key(self) -> str:
@@ -144,10 +164,33 @@ class Record:
     intents: list[Intent] = field(default_factory=list)
     patched: list[float] = field(default_factory=list)
     """When our latest BigQuery updates were."""
+    histories: dict[str, History] = field(default_factory=dict)
+    """By slot. A history outlasts the agreements, and a column that is dropped and added again."""
+    column_types: dict[str, str] = field(default_factory=dict)
+    """By column in lower case, while the table is synced both ways. Empty for a column that was dropped."""
+    recreated: dict[str, float] = field(default_factory=dict)
+    """When the table ("") or a column was created anew, for as long as that is recent."""
+    editors_checked: float = 0
+    """Whoever edited the table before this time has had their edits looked at."""
 
     @property
     def is_empty(self) -> bool:
-        return not (self.sources or self.values or self.links or self.conflicts or self.intents or self.absent)
+        if self.synced or self.absent:
+            return False
+        return not (self.sources or self.values or self.links or self.conflicts or self.intents)
+
+    @property
+    def is_dormant(self) -> bool:
+        """No asset feeds it any more. It stays on the repair's list, since its assets may only be hidden."""
+        return self.synced and not self.sources
+
+    def forget(self) -> None:
+        self.synced = self.absent = False
+        self.sources = []
+        self.conflicts = []
+        self.values = {}
+        self.links = {}
+        self.histories = {}
 
     def land(self, steps: Iterable[Step]) -> None:
         for step in steps:
@@ -165,6 +208,7 @@ class Record:
         rebuilt = self.created not in (None, created)
         self.created = created
         if rebuilt:
+            self.recreated[""] = created
             intended = (step.memory for intent in self.intents for step in intent.steps if step.memory)
             for memory in (*self.values.values(), *intended):
                 memory.rebuilt = True

@@ -9,7 +9,9 @@ from catalog_sync.rules.sources import Feed
 
 def follow_successors(case: Case) -> None:
     for memory in case.record.values.values() if case.feed.successors else ():
-        memory.asset_id = case.feed.successors.get(memory.asset_id, memory.asset_id)
+        if memory.asset_id in case.feed.successors:
+            memory.asset_id = case.feed.successors[memory.asset_id]
+            memory.reimported = True
 
 
 def loses_a_source(record: Record, feed: Feed) -> bool:
@@ -22,6 +24,7 @@ def adopt(case: Case, plan: Plan, now: float) -> None:
     """Takes over what holds whether or not the plan's steps land."""
     record = case.record
     record.values, record.sources = plan.memories, known_sources(case)
+    record.histories = plan.histories
     targets = {split_slot(slot)[0] for slot in [*record.values, *(step.slot for step in plan.steps)]}
     labels = record.labels | {key: target.label for key, target in case.book.targets.items()}
     record.labels = {key: label for key, label in labels.items() if key in targets}
@@ -37,7 +40,8 @@ def note_absence(case: Case) -> None:
     record.absent, record.links, record.intents = True, {}, []
     record.sources = known_sources(case)
     if not record.sources:
-        record.values, record.conflicts, record.absent = {}, [], bool(case.propagated)
+        record.forget()
+        record.absent = bool(case.propagated)
 
 
 def round_off(case: Case) -> None:
@@ -47,7 +51,7 @@ def round_off(case: Case) -> None:
         record.synced = True
         record.sources = record.sources or known_sources(case)
     if case.aim.retract and not case.book.may_write(record.table) and not _has_anything_of_ours(record):
-        record.sources, record.values, record.links, record.conflicts, record.absent = [], {}, {}, [], False
+        record.forget()
     record.width = len(record.sources)
 
 

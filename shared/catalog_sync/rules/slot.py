@@ -5,6 +5,7 @@ from typing import Any
 
 from catalog_sync.rules import offers, values
 from catalog_sync.rules.directions import Sides
+from catalog_sync.rules.history import NO_HISTORY, History
 from catalog_sync.rules.offers import Offer
 from catalog_sync.rules.record import Memory, Side, Step
 from catalog_sync.rules.rulebook import Target
@@ -20,6 +21,7 @@ class Slot:
     target: Target
     google: Any
     memory: Memory | None
+    history: History = NO_HISTORY
 
     @property
     def rebuilt(self) -> bool:
@@ -27,9 +29,15 @@ class Slot:
 
     @property
     def is_ours(self) -> bool:
-        """A later edit in Google does not change whose it is, but on a rebuilt table only what survived is ours."""
-        memory = self.memory
-        return memory is not None and memory.google is not None and (not memory.rebuilt or memory.google == self.google)
+        return self.memory is not None and self.memory.owns(self.google)
+
+    @property
+    def is_as_written(self) -> bool:
+        return self.memory is not None and self.memory.is_as_written(self.google)
+
+    @property
+    def is_as_received(self) -> bool:
+        return self.memory is not None and self.memory.received and self.memory.google == self.google
 
     @property
     def original(self) -> Any:
@@ -43,12 +51,17 @@ class Slot:
         return Sides(memory.collibra, memory.google) if memory and memory.source == offer.rule.source_key else None
 
     def agree(self, offer: Offer, sides: Sides) -> Memory:
-        return Memory(offer.source.asset.id, offer.rule.source_key, *sides, self.original, offer.direction.sends)
+        memory = Memory(offer.source.asset.id, offer.rule.source_key, *sides, self.original, offer.direction.sends)
+        memory.received = self.is_as_received and sides.google == self.google
+        return memory
 
     def send(self, offer: Offer) -> Move:
-        if offer.value is None:
-            return self.remove()
-        return self._step_to(offer.value, self.agree(offer, Sides(offer.value, offer.value)))
+        if offer.value is not None:
+            return self._step_to(offer.value, self.agree(offer, Sides(offer.value, offer.value)))
+        if self.is_as_written and offers.is_struck_out(offer):
+            # A description outlasts a clearing, but must not go on saying what a steward has struck out.
+            return self._blank_out()
+        return self.remove()
 
     def remove(self) -> Move:
         """A field goes if it is ours. A description always stays."""
@@ -56,7 +69,11 @@ class Slot:
             return None
         if not self.target.aspect_type:
             return replace(self.memory, collibra=None)
-        blank = replace(self.memory, collibra=None, google=None, original=self.original, rebuilt=False)
+        return self._blank_out()
+
+    def _blank_out(self) -> Move:
+        assert self.memory is not None
+        blank = replace(self.memory, collibra=None, google=None, original=self.original, rebuilt=False, received=False)
         if self.google is None:
             return blank
         return self._step_to(None, None if blank.is_empty else blank) if self.is_ours else None
@@ -70,14 +87,12 @@ class Slot:
         """Raises Unfit where Google's value cannot go into the attribute."""
         rule, attribute = offer.rule, offer.rule.attribute
         assert attribute is not None, "only attributes are two-way"
-        if offer.was_cut and str(self.google).rstrip().endswith(values.ELLIPSIS):
-            raise values.Unfit("it is a cut copy, and would cut the description in Collibra")
         old = offers.raw_values(rule, offer.source.asset)
         new = values.to_collibra(self.google, self.target.field, attribute.kind, several=len(old) > 1)
         echo, _ = offers.in_googles_form(rule, new, self.column)
         if echo is None:
             raise values.Unfit("it would leave the attribute blank")
-        memory = replace(self.agree(offer, Sides(echo, self.google)), original=self.google)
+        memory = replace(self.agree(offer, Sides(echo, self.google)), original=self.google, received=True)
         if echo == offer.value:
             # Writing it would change nothing but Collibra's formatting.
             return memory

@@ -1,9 +1,8 @@
 """Lists conflicts, and lets a steward keep one side."""
 
-from typing import Literal
-
 from catalog_sync.rules.case import Resolution
 from catalog_sync.rules.record import Conflict
+from catalog_sync.rules.resolution import Kept, Resolved
 from catalog_sync.usecases import jobs, rulebooks, waiting
 from catalog_sync.usecases.errors import Busy, Unknown
 from catalog_sync.usecases.jobs import ResolveJob, SyncJob
@@ -22,9 +21,7 @@ def list_conflicts(services: Services, path: str, size: int, token: str) -> Page
     return page_of_shelf(services, CONFLICTS, size, token, beneath(path) if path else "")
 
 
-def resolve_conflict(
-    services: Services, conflict_id: str, keep: Literal["collibra", "google"], caller: str
-) -> Conflict:
+def resolve_conflict(services: Services, conflict_id: str, keep: Kept, caller: str) -> Resolved:
     key = conflict_id.partition("-")[0]
     conflict = CONFLICTS.one(services.store, key)
     if conflict is None:
@@ -37,10 +34,10 @@ def resolve_conflict(
     # Nobody repeats this request, so if it dies between recording the choice and writing it, this finishes the job.
     jobs.queue(services, [ResolveJob(asset_ids=(conflict.asset_id,))], delay=services.settings.lease_seconds)
     job = SyncJob(tables=(conflict.table,), cause="resolution")
-    outcomes = sync_batch(services, job, Resolution(conflict_id, keep), caller)
-    if not any(each.resolved for each in outcomes):
-        raise Busy(_NOT_COMPARED if CONFLICTS.one(services.store, key) == conflict else _CHANGED)
-    return conflict
+    for outcome in sync_batch(services, job, Resolution(conflict_id, keep), caller):
+        if outcome.resolved:
+            return outcome.resolved
+    raise Busy(_NOT_COMPARED if CONFLICTS.one(services.store, key) == conflict else _CHANGED)
 
 
 def _wait_for_lease(services: Services, table: str) -> None:

@@ -7,6 +7,7 @@ from catalog_sync.rules import changes, intents
 from catalog_sync.rules.changes import AuditEntry, Change
 from catalog_sync.rules.problems import ABOUT_TERMS, Kind, Problem
 from catalog_sync.rules.record import Conflict, Intent, Record, Step, Why
+from catalog_sync.rules.resolution import Resolved
 from catalog_sync.rules.runs import Ticket, TicketState
 from catalog_sync.rules.sources import Missing
 from catalog_sync.usecases import audit, problems
@@ -37,6 +38,7 @@ class Ledger:
         self._raised = raised
         self._stored_conflicts = {each.key: each for each in record.conflicts}
         self._entries: list[AuditEntry] = []
+        self._resolution: AuditEntry | None = None
         self._problem_writes: list[Write] = []
         self._news: set[str] = set()
 
@@ -55,8 +57,13 @@ class Ledger:
         self._news |= {each.asset_id for each in self.record.conflicts} - {each.asset_id for each in conflicts}
         self.record.conflicts = conflicts
 
-    def note_resolution(self, conflict: Conflict, kept: str, why: Why) -> None:
-        self._audit([changes.from_conflict(conflict, kept)], why)
+    def note_resolution(self, resolved: Resolved, why: Why) -> None:
+        """Called before the write, so that a crash cannot lose who chose, and after it, to update that line."""
+        line = [changes.from_resolution(resolved)]
+        earlier = self._resolution or audit.new_entry(self._services, self.record.table, why, [])
+        if line != earlier.changes:
+            self._resolution = replace(earlier, changes=line)
+            self._entries = [each for each in self._entries if each.id != earlier.id] + [self._resolution]
 
     def note_problems(self, found: Sequence[Problem], terms_only: bool, unchecked: Collection[Kind]) -> None:
         """A problem clears only if its cause was looked at. A sync of terms alone looks at few."""

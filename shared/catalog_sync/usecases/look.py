@@ -3,10 +3,11 @@
 from dataclasses import replace
 from enum import IntEnum, auto
 
-from catalog_sync.rules import needed_reads, paths, plan_links
+from catalog_sync.rules import authorship, needed_reads, paths, plan_links
+from catalog_sync.rules.authorship import Authorship
 from catalog_sync.rules.case import Case, Sight
 from catalog_sync.rules.google import AspectType
-from catalog_sync.usecases import rulebooks
+from catalog_sync.usecases import editors, rulebooks
 from catalog_sync.usecases.errors import BIGQUERY, Absent, ServiceError
 from catalog_sync.usecases.services import Services
 
@@ -32,6 +33,7 @@ class Look:
         self.entry_absent = False
         self.aspect_types: dict[str, AspectType] = {}
         """Those that the entry is to be read for."""
+        self.began = services.clock.now()
         self._services = services
         self._doubt = Doubt.ANY_LINKS if needed_reads.has_uncertain_links(case) else doubt
         self._has_link_work = False
@@ -50,6 +52,13 @@ class Look:
             self._locate(needs_table=True)
         elif self._has_link_work:
             self._locate(self._doubt >= Doubt.TABLE or case.record.absent or needed_reads.links_an_unseen_column(case))
+        elif self._is_dormant:
+            self._locate(needs_table=True)
+
+    @property
+    def _is_dormant(self) -> bool:
+        """Then we look only to learn whether Google still has it."""
+        return self.case.record.is_dormant and not self.case.aim.terms_only
 
     def at_catalog(self) -> Case:
         """The entry comes last, so that no wait for quota lies between reading an aspect and writing it back."""
@@ -57,11 +66,14 @@ class Look:
             self._at_links()
         if self.aspect_types:
             self.at_entry(self.aspect_types)
-        if self.case.sight.links_known and paths.is_entry(self.case.table) and not self.case.sight.entry:
+        sight = self.case.sight
+        needs_entry = sight.links_known or (self._is_dormant and bool(sight.entry_name))
+        if needs_entry and paths.is_entry(self.case.table) and not sight.entry:
             self.at_entry({})
         # Only now, or a look that was broken off would hide the rebuild from the next one.
         if table := self.case.sight.table:
             self.case.record.notice_creation(table.created)
+        self._at_authorship()
         return self.case
 
     def at_entry(self, aspect_types: dict[str, AspectType]) -> Case:
@@ -113,6 +125,17 @@ class Look:
             self._see(replace(case.sight, links_known=True))
         except ServiceError as error:
             self._failed(error)
+
+    def _at_authorship(self) -> None:
+        """After Google's values, so that it covers every edit in them whose audit entry has arrived."""
+        case, record, now = self.case, self.case.record, self._services.clock.now()
+        authorship.forget_old_recreations(record, now)
+        if not needed_reads.is_edited_on_both_sides(case):
+            return
+        if case.sight.table:
+            authorship.notice_new_columns(record, case.sight.table, now)
+        recent = editors.editors_since(self._services, case.table, record.editors_checked)
+        self._see(replace(case.sight, authorship=Authorship(recent, frozenset(record.recreated))))
 
     def _see(self, sight: Sight) -> None:
         self.case = replace(self.case, sight=sight)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from catalog_sync.rules.problems import CURES, Kind, Problem
+from catalog_sync.rules.resolution import Resolved
 from catalog_sync.rules.runs import TicketState
 from catalog_sync.usecases import problems
 from catalog_sync.usecases.errors import Forbidden, ServiceError, Throttled, Unavailable
@@ -23,7 +24,7 @@ class Outcome:
     blocked: bool = False
     lagging: bool = False
     outlived_lease: bool = False
-    resolved: bool = False
+    resolved: Resolved | None = None
     unpublished: set[str] = field(default_factory=set)
     failures: list[ServiceError] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)

@@ -3,9 +3,10 @@
 from itertools import zip_longest
 
 from catalog_sync.rules import paths
+from catalog_sync.rules.directions import Direction
 from catalog_sync.rules.hints import MOST_NAMES, GoogleChange, read_message
 from catalog_sync.rules.problems import Problem
-from catalog_sync.usecases import jobs, marks, rulebooks
+from catalog_sync.usecases import editors, jobs, marks, rulebooks
 from catalog_sync.usecases.errors import Refused
 from catalog_sync.usecases.id_links import canonical_entry
 from catalog_sync.usecases.jobs import ResolveJob, SyncJob
@@ -44,9 +45,13 @@ def _receive_google_change(services: Services, change: GoogleChange) -> None:
         table = canonical_entry(services, change.table) if paths.is_entry(change.table) else change.table
     except Refused:
         return
-    if RECORD_SUMMARIES.one(services.store, table):
+    book, is_known = rulebooks.rulebook_as_saved(services), RECORD_SUMMARIES.one(services.store, table) is not None
+    # A link may give any table that we know another direction than its path has.
+    if is_known or (book.may_write(table) and book.direction_at(table) is Direction.BOTH_DIRECTIONS):
+        editors.note_edit(services, table, change.principal)
+    if is_known:
         quiet = services.settings.quiet_seconds
         job = SyncJob(tables=(table,), cause="google_change", verify_links=True, lane="bulk")
         jobs.queue_once(services, [job], window=max(quiet / 4, 0.25), delay=quiet)
-    if change.in_catalog and not paths.is_entry(table) and rulebooks.rulebook_as_saved(services).config.propagation:
+    if change.in_catalog and not paths.is_entry(table) and book.config.propagation:
         marks.mark(services, [table], look_up=True)

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import structlog
 
-from catalog_sync.rules import intents, paths, plan_links, remembering
+from catalog_sync.rules import intents, paths, plan_links, remembering, resolution
 from catalog_sync.rules.case import Case
 from catalog_sync.rules.plan import Plan, make_plan, table_not_found
 from catalog_sync.rules.problems import Problem
-from catalog_sync.rules.record import Intent
+from catalog_sync.rules.record import Intent, Step
 from catalog_sync.usecases import jobs
 from catalog_sync.usecases.errors import (
     CATALOG,
@@ -20,6 +20,7 @@ from catalog_sync.usecases.errors import (
     Refused,
     ServiceError,
     Stale,
+    Throttled,
 )
 from catalog_sync.usecases.jobs import ResolveJob, SyncJob
 from catalog_sync.usecases.leases import Lease
@@ -89,7 +90,8 @@ class _TableSync:
         self._catch_up(self._look_before_writing())
         plan = self._plan()
         self._adopt(plan)
-        self._write(self._within_patch_limit(plan), lease)
+        landed = self._write(self._within_patch_limit(plan), lease)
+        self._report_resolution(plan, landed)
 
     def _rehearse(self) -> None:
         self._catch_up(self._look.at_google())
@@ -140,8 +142,10 @@ class _TableSync:
         remembering.adopt(case, plan, self._now())
         self._ledger.note_conflicts(plan.conflicts, self._turn.why)
         if plan.resolved and case.aim.resolution:
-            self._ledger.note_resolution(plan.resolved, case.aim.resolution.keep, self._turn.why)
-            outcome.resolved = True
+            outcome.resolved = resolution.before_writing(plan.resolved, case.aim.resolution.keep)
+            self._ledger.note_resolution(outcome.resolved, self._turn.why)
+        if case.sight.authorship and not look.errors:
+            self._record.editors_checked = look.began
         outcome.problems = list(plan.problems)
         outcome.unchecked = SEEN_ONLY_WITH_THE_ENTRY if look.aspect_types and not case.sight.entry else frozenset()
         outcome.unpublished = plan.unpublished - case.published.refused
@@ -155,10 +159,11 @@ class _TableSync:
         self._outcome.postponed = wait
         return replace(plan, descriptions=[])
 
-    def _write(self, plan: Plan, lease: Lease) -> None:
+    def _write(self, plan: Plan, lease: Lease) -> list[Step]:
+        """Returns the steps that landed."""
         intent = Intent(plan.steps, self._turn.why, self._now())
         if not intent.steps:
-            return
+            return []
         self._pass_on_news()
         self._ledger.intend(intent)
         writer = Writer(self._services, self._look.case, WriteGuard(self._services, self._turn, lease), self._has_quota)
@@ -173,6 +178,19 @@ class _TableSync:
         if writer.met_absence:
             self._require_table()
             self._outcome.lagging = True
+        return writer.landed
+
+    def _report_resolution(self, plan: Plan, landed: list[Step]) -> None:
+        chosen = self._outcome.resolved
+        if chosen is None:
+            return
+        conflict = chosen.conflict
+        refusals = [str(error) for error in self._errors if not isinstance(error, Throttled)]
+        refusals += resolution.refusals_of(conflict, plan.problems)
+        is_halted = any(each.asset_id == conflict.asset_id for each in plan.conflicts)
+        is_due = any(step.slot == conflict.slot for step in plan.steps)
+        self._outcome.resolved = resolution.after_writing(conflict, chosen.kept, landed, refusals, is_halted, is_due)
+        self._ledger.note_resolution(self._outcome.resolved, self._turn.why)
 
     def _second_opinion(self, error: ServiceError) -> ServiceError:
         """The catalog may have refused an aspect because its type, or the table's columns, changed after our read."""

@@ -12,6 +12,8 @@ class Expectation:
     """What people wrote and no person has replaced or given up since. None stands for a clearing in Collibra."""
     deeds: set = field(default_factory=set)
     """Who has been at work since the sides last agreed."""
+    like_a_programs: set = field(default_factory=set)
+    """What was typed just after a rebuild. Another text in Google may replace it."""
     blanked: str | None = None
     collibra_as_left: str | None = None
     may_clear: bool = True
@@ -26,6 +28,9 @@ class Expectation:
     def edited_in_google(self, collibra, google, new):
         self.wanted = self.wanted - {google or self.blanked, None} | {new}
         self.deeds.add("google")
+        if "rebuild" in self.deeds:
+            self.wanted -= self.like_a_programs & {collibra}
+            self.like_a_programs.add(new)
 
     def blanked_in_google(self, collibra, google):
         self.wanted -= {google} - {collibra, None}
@@ -41,6 +46,8 @@ class Expectation:
     def resolved(self, collibra, google, keep):
         self.wanted = {google if keep == "google" and google else collibra}
         self.may_clear = False
+        if keep == "collibra" and google:
+            self.like_a_programs.discard(collibra)
 
     def check(self, collibra, google, *, in_conflict, halted):
         """Once everything has settled. `halted` says that the asset has a conflict, here or on another value."""

@@ -125,3 +125,16 @@ def writes_after_hints(app, *tables):
     with app.counting() as calls:
         app.hint(*tables)
     return writes(calls)
+
+
+DBT = "dbt@acme.iam.gserviceaccount.com"
+
+
+def edit_as(app, editor, path, **values):
+    table, column = split_column(path)
+    app.world.patch({"google": {table: as_table(column, **values)}}, editor=editor)
+    app.settle()
+
+
+def both_sides(app, path, name="description"):
+    return in_collibra(app, path).get(name), in_google(app, path).get(name)

@@ -180,6 +180,7 @@ def test_another_text_on_a_rebuilt_table_is_a_conflict_and_the_same_text_is_not(
 
     rebuild(app, ORDERS, description="from dbt")
     rebuild(app, REFUNDS, description="old")
+    app.run_for(3700)
     edit_google(app, REFUNDS, description="typed later")
 
     assert conflicts(app) == [(ORDERS, "old", "old", "from dbt")]

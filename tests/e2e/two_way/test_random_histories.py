@@ -127,6 +127,8 @@ class History:
             self._resolve(self.random.choice(conflicts), self.random.choice(["collibra", "google"]))
         else:
             self.play(deeds, self._some_moment(), lambda: self.do_some(0, 2))
+        # Within an hour of a rebuild, every new text would be taken for a program's.
+        self.app.run_for(3700)
 
     def check(self):
         conflicts = {_value_of(each): (each["collibra"], each["google"]) for each in self.app.conflicts()}
