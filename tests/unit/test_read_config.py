@@ -20,7 +20,7 @@ seeded = settings(derandomize=True, database=None, deadline=None, max_examples=1
 MANUAL = Path(__file__).parents[2] / "docs/configuration.md"
 DATA = {
     "systems": ["BigQuery"],
-    "scope": {"include": ["2024", "no"], "exclude": ["acme>d>café😀"]},
+    "scope": {"include": ["2024", "no"], "exclude": ["acme>d>café𠮷"]},
     "mappings": [{"from": "description", "to": "bigquery.description", "outbound_only": True}],
     "directions": {"default": "BOTH_DIRECTIONS"},
 }
@@ -29,11 +29,12 @@ systems: [BigQuery]
 scope:
   include: [2024, no]
   exclude:
-    - acme>d>café😀
+    - acme>d>café𠮷
 mappings:
   - {from: description, to: bigquery.description, outbound_only: true}
 directions: {default: BOTH_DIRECTIONS}
 """
+TERMS = "systems: [a]\nglossary: a.b.c\npropagation: {"
 SHOUTED = CLEAN.replace("scope", "Scope").replace("from: description", "FROM: Description").replace("true", "TRUE")
 
 
@@ -75,14 +76,33 @@ def test_a_legacy_encoding_is_refused_with_its_line():
         ("scope:\n  exclude: [*>tmp]", "line 2", "quotes around"),
         ("scope:\n  exclude:\n    - acme>a\n      acme>b", "line 3, scope.exclude[0]", "item of its own"),
         ("scope:\n  exclude: [a]\n  Exclude: [b]", "line 3, scope.exclude", "twice"),
-        ("scope:\nexclude: [a]", "line 2, exclude", "Unknown key"),
+        ("scope: {}\nexclude: [a]", "line 2, exclude", "Unknown key"),
         ("systems: [BQ>EU]\nscope: {exclude: [BQ>EU>acme]}", "line 2, scope.exclude[0]", "leave out the prefix"),
         ("systems: ['BigQuery ']", "line 1, systems[0]", "nothing is trimmed"),
         ("systems: [BigQuery>]", "line 1, systems[0]", "without the '>'"),
         ("systems: [a]\n---\nscope: {exclude: [a]}", "line 3", "second YAML document"),
         ("systems: [a]\n\x1a", "line 2", "U+001A"),
+        ("```yaml\nsystems: [a]\n```", "line 1", "Markdown"),
+        ("id_scopes:\n- name:\xa0a\n  description: b", "line 3", "Line 2 holds a no-break space"),
+        ('// Ours\n{\n  "systems": ["a"]\n}', "line 3", "starts with #"),
         ("- systems", "line 1", "keys and values"),
-        ("propagation:", "line 1, propagation", "needs a 'glossary'"),
+        ("propagation: {}", "line 1, propagation", "needs a 'glossary'"),
+        *((empty, "line 1", "Write {}") for empty in ("", " \n", "# Nothing yet", "---", "null", "--- ~\n...")),
+        ("scope:\n# include: [a]", "line 1, scope", "everything in scope"),
+        ("scope:\n  include:\n  # - acme", "line 2, scope.include", "everything in scope"),
+        ('{"Scope": {"Include": null}}', "line 1, scope.include", "everything in scope"),
+        ("systems: [a]\nglossary: a.b.c\npropagation:", "line 3, propagation", "Write {}"),
+        ('{"propagation": null}', "line 1, propagation", "Write {}"),
+        (f"{TERMS}target_terms: }}", "line 3, propagation.target_terms", "blank"),
+        (f"{TERMS}term_groups: }}", "line 3, propagation.term_groups", "blank"),
+        (f"{TERMS}stop: [{{path: a, terms: }}]}}", "line 3, propagation.stop[0].terms", "blank"),
+        (f"{TERMS}stop: [{{path: a>b.c}}]}}", "line 3, propagation.stop[0].path", "mean 'a>b>c'?"),
+        ("scope: {include: [a/b]}", "line 1, scope.include[0]", "mean 'a>b'?"),
+        (
+            "directions: {overrides: [{path: A, direction: to_third_party}]}",
+            "line 1, directions.overrides[0].path",
+            "'a'?",
+        ),
         ("id_scopes: [{name: bigquery}]", "line 1, id_scopes[0].name", "exists already"),
         ("collibra_url: https://example.com", "line 1, collibra_url", "Unknown key"),
     ],
@@ -93,8 +113,8 @@ def test_a_slip_that_would_change_the_meaning_is_refused_with_the_reason(text, a
     assert reason in found[at]
 
 
-@pytest.mark.parametrize("text", ["", "# Nothing yet", "scope:", "scope: {include: []}", "scope:\n  include:"])
-def test_an_empty_document_or_a_plainly_empty_include_is_legal(text):
+@pytest.mark.parametrize("text", ["{}", "scope: {}", "scope: {include: []}", "scope:\n  exclude:", "mappings:"])
+def test_what_plainly_says_nothing_is_legal(text):
     assert (read_config(text).config, mistakes(text)) == (Config(), {})
 
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from catalog_sync.rules.scope import Patterns, Scope, pattern_fault, unmatched
+from catalog_sync.rules.scope import Patterns, Scope, unmatched
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=100)
 patterns = st.lists(st.text("ab*?[].\\", min_size=1, max_size=3), min_size=1, max_size=3).map(">".join)
@@ -34,27 +34,7 @@ paths = st.lists(st.text("abA[].\\", min_size=1, max_size=2), min_size=1, max_si
     ],
 )
 def test_a_pattern_covers_what_it_names_and_everything_beneath(pattern, path, covered):
-    assert pattern_fault(pattern) is None
     assert Patterns([pattern]).cover(path) is covered
-
-
-@pytest.mark.parametrize(
-    ("pattern", "reason"),
-    [
-        ("a>b>c>d", "three levels"),
-        ("", "empty level"),
-        ("acme>", "empty level"),
-        ("acme >sales", "space beside"),
-        ("acme>sales>\xa0orders", "space beside"),
-        (" acme", "starts or ends"),
-        ("acme>tmp, acme>old", "item of its own"),
-        ("acme>sales>orders\n", "line break"),
-        ("acme>sales\u200b", "invisible"),
-        ("acme.sales", "separated by '>'"),
-    ],
-)
-def test_a_pattern_that_never_could_match_is_told_why(pattern, reason):
-    assert reason in pattern_fault(pattern)
 
 
 def matches(pattern, name):
@@ -85,8 +65,7 @@ def test_scope_agrees_with_a_naive_reading_of_the_rules(include, exclude, known)
 
 @seeded
 @given(st.text(), st.text())
-def test_any_text_can_be_judged_and_matched(pattern, path):
-    pattern_fault(pattern)
+def test_any_text_can_be_matched(pattern, path):
     Patterns([pattern]).cover(path)
     assert Patterns([pattern]).cover(pattern) or pattern.count(">") > 3
 

@@ -6,9 +6,9 @@ from datetime import datetime
 from flask import Response, jsonify, request
 from pydantic import Field
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode, JsonSchemaValue
-from pydantic_core.core_schema import CoreSchema, WithDefaultSchema
+from pydantic_core.core_schema import CoreSchema, ModelFieldsSchema, WithDefaultSchema
 
-from catalog_sync.rules.config import Config
+from catalog_sync.rules.config import NEVER_BLANK, Config
 from catalog_sync.usecases import aspect_fields, save_config
 from catalog_sync.usecases.check_config import check_config
 from catalog_sync.usecases.errors import Outdated
@@ -28,6 +28,17 @@ class _ForEditors(GenerateJsonSchema):
         """A key that is left blank has its default."""
         given, blank = super().default_schema(schema), {"type": "null"}
         return given if blank in given.get("anyOf", ()) else {"default": given.pop("default"), "anyOf": [given, blank]}
+
+    def model_fields_schema(self, schema: ModelFieldsSchema) -> JsonSchemaValue:
+        """Some keys are refused when blank, so null is neither allowed nor their default."""
+        section = super().model_fields_schema(schema)
+        for key in NEVER_BLANK.keys() & section["properties"].keys():
+            described = section["properties"][key]
+            filled, _blank = described.pop("anyOf")
+            described.update(filled)
+            if described["default"] is None:
+                del described["default"]
+        return section
 
 
 class VersionQuery(In):

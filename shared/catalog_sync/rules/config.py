@@ -1,6 +1,7 @@
 """The configuration document's shape, and the checks that need nothing but the document."""
 
 import re
+from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from pydantic import (
@@ -15,7 +16,7 @@ from pydantic import (
 )
 
 from catalog_sync.rules.directions import Direction
-from catalog_sync.rules.scope import pattern_fault
+from catalog_sync.rules.pattern_faults import pattern_mistake
 
 DESCRIPTION = "bigquery.description"
 BIGQUERY_ISSUER, CATALOG_ISSUER = "bigquery", "knowledge-catalog"
@@ -23,11 +24,34 @@ DEFAULT_TARGET_TERM = "Classification.Confidential"
 MOST_PATTERNS = 1000
 MOST_MAPPINGS = 500
 
+NEVER_BLANK = {
+    "scope": "This is blank, which would put everything in scope. If you mean that, write {} or leave the key out.",
+    "include": "This is blank, which would put everything in scope. If you mean that, write [] or leave the key out.",
+    "propagation": "This is blank. Write {} to turn propagation on, or leave the key out to keep it off.",
+    "target_terms": "This is blank, which would choose the default terms. If you mean that, write [].",
+    "term_groups": "This is blank, which would allow every group. If you mean that, write [].",
+    "terms": "This is blank, which would stop every term. If you mean that, write [].",
+}
+"""The keys that would turn their meaning round when their last item is commented out, each with its refusal."""
+
 _RESOURCE = re.compile(r"([a-z0-9.:-]+)\.([a-z0-9-]+)\.(.+)")
 
 SourceName = Literal[
     "attribute", "description", "status", "articulation_score", "average_rating", "tags", "responsibility", "terms"
 ]
+
+
+@dataclass(frozen=True)
+class Context:
+    """What the validators know beside their own value."""
+
+    systems: tuple[str, ...] = ()
+    is_stored: bool = False
+    """An earlier release accepted some blanks and faulty patterns. What it stored keeps its meaning."""
+
+
+def _context(info: ValidationInfo) -> Context:
+    return info.context or Context()
 
 
 def split_resource(name: str) -> tuple[str, str, str]:
@@ -38,9 +62,10 @@ def split_resource(name: str) -> tuple[str, str, str]:
     return match[1], match[2], match[3]
 
 
-def _pattern(text: str) -> str:
-    if fault := pattern_fault(text):
-        raise ValueError(f"{text!r} could never match: it {fault}.")
+def _pattern(text: str, info: ValidationInfo) -> str:
+    context = _context(info)
+    if not context.is_stored and (mistake := pattern_mistake(text, context.systems)):
+        raise ValueError(mistake)
     return text
 
 
@@ -82,18 +107,27 @@ class Section(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _blank_is_default(cls, data: Any) -> Any:
+    def _blank_is_default(cls, data: Any, info: ValidationInfo) -> Any:
         if not isinstance(data, dict):
             return data
-        known = {field.alias or name for name, field in cls.model_fields.items()}
-        filled = {key: value for key, value in data.items() if value is not None or key not in known}
-        # An empty section still switches propagation on.
-        return {"propagation": {}} | filled if "propagation" in data else filled
+        may_be_blank = {field.alias or name for name, field in cls.model_fields.items()}
+        if not _context(info).is_stored:
+            may_be_blank -= NEVER_BLANK.keys()
+        elif "propagation" in data and data["propagation"] is None:
+            data = data | {"propagation": {}}
+        return {key: value for key, value in data.items() if value is not None or key not in may_be_blank}
+
+    @field_validator(*NEVER_BLANK, mode="before", check_fields=False)
+    @classmethod
+    def _is_not_blank(cls, value: Any, info: ValidationInfo) -> Any:
+        if value is None:
+            raise ValueError(NEVER_BLANK[str(info.field_name)])
+        return value
 
 
 class ScopeSection(Section):
     include: tuple[Pattern, ...] = ()
-    """Patterns of one to three levels, with * and ?. Empty means everything that is not excluded."""
+    """Patterns of one to three levels, with * and ?. [] means everything that is not excluded."""
     exclude: tuple[Pattern, ...] = ()
     """Exclude beats include."""
 
@@ -196,6 +230,7 @@ class Config(Section):
     glossary: Annotated[Name, AfterValidator(_glossary)] | None = None
     """project.location.glossaryId"""
     propagation: PropagationSection | None = None
+    """{} turns it on with its defaults. Leave the key out to keep it off."""
 
     @property
     def writes_anything(self) -> bool:

@@ -49,7 +49,8 @@ def parse(text: str) -> Document:
         return _Builder(YAML(typ="safe", pure=True).parse(text.rstrip())).build()
     except MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else None
-        raise Unreadable(f"This is not valid YAML: {error.problem}.{_cure(str(error.problem))}", line) from None
+        cure = _cure(str(error.problem), text, line or 1)
+        raise Unreadable(f"This is not valid YAML: {error.problem}.{cure}", line) from None
     except ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
         raise Unreadable(f"This holds the control character U+{error.character:04X}. Remove it.", line) from None
@@ -57,9 +58,18 @@ def parse(text: str) -> Document:
         raise Unreadable(f"This is not valid YAML: {str(error).splitlines()[0]}.") from None
 
 
-def _cure(problem: str) -> str:
+def _cure(problem: str, text: str, line: int) -> str:
     if "'\\t'" in problem:
         return " Use spaces, not tabs."
+    lines = list(enumerate(text.splitlines(), 1))[:line]
+    if any(written.lstrip().startswith("//") for _, written in lines):
+        return " A comment starts with #, not //."
+    # The parser often notices a slip on the line after it.
+    for number, written in lines[-2:]:
+        if written.startswith("```"):
+            return " Remove the ``` lines, which are Markdown."
+        if "\xa0" in written:
+            return f" Line {number} holds a no-break space. Type a plain one."
     return " Check the indent, and put quotes around text that starts with * or holds a colon."
 
 

@@ -9,9 +9,10 @@ from typing import Any, get_args
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from catalog_sync.rules import document, paths
-from catalog_sync.rules.config import MOST_MAPPINGS, MOST_PATTERNS, Config, MappingNames, Section
+from catalog_sync.rules import document
+from catalog_sync.rules.config import MOST_MAPPINGS, MOST_PATTERNS, Config, Context, MappingNames, Section
 from catalog_sync.rules.mistakes import Mistake, Place, suggestion
+from catalog_sync.rules.pattern_faults import telltale_systems
 
 MOST_MISTAKES = 2000
 _WORDING = {
@@ -59,16 +60,19 @@ class Reading:
         return written
 
 
-def read_config(text: str) -> Reading:
+def read_config(text: str, is_stored: bool = False) -> Reading:
+    """With `is_stored`, what an earlier release accepted is no mistake, and means what it did then."""
     try:
         parsed = document.parse(text)
     except document.Unreadable as unreadable:
         return Reading(Config(), [unreadable.mistake])
+    if parsed.data is None and not is_stored:
+        return Reading(Config(), [Mistake((), "The document is empty. Write {} if you mean to sync nothing.", 1)])
     data = {} if parsed.data is None else parsed.data
     if not isinstance(data, dict):
         return Reading(Config(), [Mistake((), _WORDING["model_type"], parsed.line_of(()))])
     too_many = list(_over_limits(data))
-    config, errors, dropped = _sound_part(data, {each.place for each in too_many})
+    config, errors, dropped = _sound_part(data, {each.place for each in too_many}, Context(_systems(data), is_stored))
     mistakes = [*parsed.mistakes, *too_many, *(Mistake(each["loc"], _reword(each)) for each in errors[:MOST_MISTAKES])]
     if len(errors) > MOST_MISTAKES:
         message = f"There are {len(errors) - MOST_MISTAKES:,} more mistakes, from this one on."
@@ -78,14 +82,23 @@ def read_config(text: str) -> Reading:
     return replace(reading, mistakes=reading.with_later(whole))
 
 
-def _sound_part(data: dict[str, Any], dropped: set[Place]) -> tuple[Config, list[ErrorDetails], set[Place]]:
+def _systems(data: dict[str, Any]) -> tuple[str, ...]:
+    written = data.get("systems")
+    if not isinstance(written, list):
+        return ()
+    return telltale_systems(each for each in written if isinstance(each, str))
+
+
+def _sound_part(
+    data: dict[str, Any], dropped: set[Place], context: Context
+) -> tuple[Config, list[ErrorDetails], set[Place]]:
     data = _without(data, dropped, ())
     try:
-        return Config.model_validate(data), [], dropped
+        return Config.model_validate(data, context=context), [], dropped
     except ValidationError as invalid:
         errors = invalid.errors(include_url=False)
     dropped = dropped | {_faulty_part(error["loc"]) for error in errors}
-    return Config.model_validate(_without(data, dropped, ())), errors, dropped
+    return Config.model_validate(_without(data, dropped, ()), context=context), errors, dropped
 
 
 def _faulty_mappings(data: dict[str, Any], errors: list[ErrorDetails]) -> dict[int, MappingNames]:
@@ -168,16 +181,9 @@ def _clashes(config: Config) -> Iterator[Mistake]:
         if issuer.name in issuers:
             yield Mistake(("id_scopes", index, "name"), f"The scope {issuer.name!r} exists already.")
         issuers.add(issuer.name)
-    # A project ID has no capitals, so a level that has them can only be the prefix.
-    prefixes = {first for system in config.systems if not paths.is_project(first := paths.levels(system)[0])}
-    for place, pattern in config_patterns(config):
-        if (first := paths.levels(pattern)[0]) in prefixes:
-            yield Mistake(place, f"{pattern!r} could never match: patterns leave out the prefix {first!r}.")
 
 
-def config_patterns(config: Config) -> Iterator[tuple[Place, str]]:
-    yield from ((("scope", "include", n), pattern) for n, pattern in enumerate(config.scope.include))
-    yield from ((("scope", "exclude", n), pattern) for n, pattern in enumerate(config.scope.exclude))
-    yield from ((("directions", "overrides", n), each.path) for n, each in enumerate(config.directions.overrides))
-    if config.propagation:
-        yield from ((("propagation", "stop", n), each.path) for n, each in enumerate(config.propagation.stop))
+def config_patterns(config: Config) -> list[str]:
+    stops = config.propagation.stop if config.propagation else ()
+    overridden = [override.path for override in config.directions.overrides]
+    return [*config.scope.include, *config.scope.exclude, *overridden, *(stop.path for stop in stops)]

@@ -1,7 +1,7 @@
 """A configuration with its names looked up: what the loop goes by."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from catalog_sync.rules import paths
@@ -71,6 +71,12 @@ class Names:
     """Its resource name."""
     pinned: Mapping[str, str] = field(default_factory=dict)
     """The UUID that each term, group and relation name had when it was saved."""
+
+    def with_newer_of(self, other: "Names") -> "Names":
+        """Collibra's names and the aspect types are loaded apart, so either may be newer in the other."""
+        newest = other if other.aspect_types_loaded > self.aspect_types_loaded else self
+        collibra = other if other.loaded > self.loaded else self
+        return replace(newest, vocabulary=collibra.vocabulary, loaded=collibra.loaded)
 
 
 class TypeTree:

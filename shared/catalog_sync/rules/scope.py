@@ -2,7 +2,6 @@
 
 import fnmatch
 import re
-import unicodedata
 from collections.abc import Collection, Sequence
 from functools import cache
 
@@ -10,26 +9,6 @@ from catalog_sync.rules import paths
 
 MOST_LEVELS = 3
 _MOST_BEGINNINGS = 20
-
-
-def pattern_fault(pattern: str) -> str | None:
-    """Why a pattern could never match. Such a pattern is refused, because a mistyped exclude would leak."""
-    names = pattern.split(paths.SEPARATOR)
-    if len(names) > MOST_LEVELS:
-        return "has more than three levels; write project, project>dataset or project>dataset>table"
-    if not all(names):
-        return "has an empty level; write * to match any name"
-    if re.search(r"\s>|>\s", pattern):
-        return "has a space beside '>'; nothing is trimmed, so remove it"
-    if any(name != name.strip() for name in names[:2]):
-        return "starts or ends with a space; nothing is trimmed, so remove it"
-    if any(re.search(r"\s", name) for name in names[:2]):
-        return "has a space in its project or dataset; give each pattern a list item of its own"
-    if any(unicodedata.category(letter) in ("Cc", "Cf") for letter in set(pattern)):
-        return "holds a line break or an invisible character"
-    if "." in names[0] and not set(names[0]) & set(":*?"):
-        return "has a dot in its project; levels are separated by '>'"
-    return None
 
 
 def _literal_parts(pattern: str) -> list[str]:

@@ -43,7 +43,7 @@ def check_config(services: Services, sent: bytes) -> Checkup:
     return Checkup(
         judgement.mistakes,
         len(in_scope),
-        unmatched([pattern for _, pattern in config_patterns(book.config)], ours),
+        unmatched(config_patterns(book.config), ours),
         systems,
         _lacking(services, book, set(map(paths.project_of, in_scope))),
         list(_warnings(book, systems, len(ours), len(in_scope))),

@@ -1,29 +1,34 @@
-"""Gives the rulebook of a saved configuration, with names that are at most a few minutes old."""
+"""Gives the rulebook of a saved configuration, with names that are at most a few minutes old.
+
+The process remembers one rulebook, under a lock that is never held while Collibra or the catalog is asked. Threads
+that need fresher names share one refresh; the others go on with what is remembered.
+"""
 
 import base64
-import re
 import threading
-from collections.abc import Iterable
-from dataclasses import replace
-from functools import cache, partial
+from collections.abc import Callable, Sequence
 
 from catalog_sync.rules import document
 from catalog_sync.rules.binding import aspect_type_names, bind
-from catalog_sync.rules.config import Config, MappingNames, split_resource
+from catalog_sync.rules.config import Config, split_resource
 from catalog_sync.rules.google import AspectType
-from catalog_sync.rules.mistakes import suggestion
+from catalog_sync.rules.mistakes import Mistake
 from catalog_sync.rules.problems import Problem
 from catalog_sync.rules.read_config import read_config
 from catalog_sync.rules.rulebook import Names, Rulebook
 from catalog_sync.rules.runs import Run
 from catalog_sync.usecases import problems
 from catalog_sync.usecases.errors import STORE, Absent, Refused
+from catalog_sync.usecases.load_names import load_names, with_aspect_types
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.shelves import CONFIGS, CONTROL, DRAFTS, Control, SavedConfig
+from catalog_sync.usecases.single_flight import SingleFlight
 
 NAMES_LAST_SECONDS = 300
 OWNER = "configuration"
-_ID = re.compile(r"[a-z][a-z0-9_-]*")
+OUTDATED_OWNER = "outdated-configuration"
+"""Of the problem that a save would refuse the stored configuration. Only a save clears it."""
+_MISTAKES_SHOWN = 5
 
 
 def read_control(services: Services) -> Control:
@@ -31,18 +36,21 @@ def read_control(services: Services) -> Control:
 
 
 def saved_rulebook(services: Services, version: int, loaded_since: float = 0) -> Rulebook:
-    with _lock(services):
-        book = _remembered(services, version)
-        if book.config.writes_anything and book.names.loaded < max(loaded_since, _oldest_fresh(services)):
-            book = services.memo["rulebook"] = _rebound(services, book, load_names(services, book.config, book.names))
-        return book
+    # Another process's clock may be ahead, and no refresh could satisfy a time that is still to come.
+    since = min(max(loaded_since, _oldest_fresh(services)), services.clock.now())
+
+    def is_stale(book: Rulebook) -> bool:
+        return book.config.writes_anything and book.names.loaded < since
+
+    def load(book: Rulebook) -> Names:
+        return load_names(services, book.config, book.names)
+
+    return _refreshed(services, _remembered(services, version), "names", is_stale, load)
 
 
 def rulebook_as_saved(services: Services) -> Rulebook:
     """The present one, without asking Collibra or Google anything."""
-    version = read_control(services).config_version
-    with _lock(services):
-        return _remembered(services, version)
+    return _remembered(services, read_control(services).config_version)
 
 
 def rulebook_for(services: Services, run: Run | None, control: Control, loaded_since: float = 0) -> Rulebook:
@@ -51,7 +59,7 @@ def rulebook_for(services: Services, run: Run | None, control: Control, loaded_s
     run_id, book = services.memo.get("draft", ("", None))
     if run_id != run.id:
         draft = DRAFTS.one(services.store, run.id)
-        book = _open(draft.config if draft else None)
+        book, _ = _open(draft.config if draft else None)
         services.memo["draft"] = run.id, book
     assert isinstance(book, Rulebook)
     return book
@@ -59,18 +67,20 @@ def rulebook_for(services: Services, run: Run | None, control: Control, loaded_s
 
 def with_fresh_aspect_types(services: Services, book: Rulebook, loaded_since: float) -> Rulebook:
     """For a second opinion on a value that does not fit."""
-    with _lock(services):
-        fresh: Rulebook = services.memo["rulebook"]
-        if fresh.version == book.version and fresh.names.aspect_types_loaded < loaded_since:
-            names = _with_aspect_types(services, aspect_type_names(fresh.config), fresh.names)
-            fresh = services.memo["rulebook"] = _rebound(services, fresh, names)
+    since = min(loaded_since, services.clock.now())
+
+    def is_stale(book: Rulebook) -> bool:
+        return book.names.aspect_types_loaded < since
+
+    def load(book: Rulebook) -> Names:
+        return with_aspect_types(services, aspect_type_names(book.config), book.names)
+
+    remembered = _remembered_like(services, book)
+    if remembered is None:
+        return book
+    fresh = _refreshed(services, remembered, "aspect types", is_stale, load)
     # What the batch did not read from Collibra would look removed.
-    return fresh if fresh.version == book.version and fresh.needs == book.needs else book
-
-
-def load_names(services: Services, config: Config, old: Names, faulty: Iterable[MappingNames] = ()) -> Names:
-    names = replace(old, loaded=services.clock.now(), vocabulary=services.collibra.vocabulary())
-    return _with_aspect_types(services, aspect_type_names(config, faulty), names)
+    return fresh if fresh.needs == book.needs else book
 
 
 def aspect_type_by_key(services: Services, book: Rulebook, key: str) -> AspectType | None:
@@ -97,56 +107,82 @@ def _oldest_fresh(services: Services) -> float:
 
 
 def _remembered(services: Services, version: int) -> Rulebook:
-    book: Rulebook | None = services.memo.get("rulebook")
-    if book is None or book.version != version:
-        book = services.memo["rulebook"] = _open(CONFIGS.one(services.store, str(version)))
-    return book
+    with _lock(services):
+        book: Rulebook | None = services.memo.get("rulebook")
+        if book is None or book.version != version:
+            book, tolerated = _open(CONFIGS.one(services.store, str(version)))
+            if tolerated:
+                _report(services, OUTDATED_OWNER, version, [_outdated(version, tolerated)])
+            services.memo["rulebook"] = book
+        return book
 
 
-def _open(saved: SavedConfig | None) -> Rulebook:
+def _remembered_like(services: Services, book: Rulebook) -> Rulebook | None:
+    """None where another version has been opened since."""
+    remembered: Rulebook | None = services.memo.get("rulebook")
+    if remembered and remembered.version == book.version:
+        return remembered
+    return None
+
+
+def _open(saved: SavedConfig | None) -> tuple[Rulebook, list[Mistake]]:
+    """Also gives what a save would refuse today, but an earlier release accepted."""
     if saved is None:
-        return bind(Config(), 0, Names())[0]
-    reading = read_config(document.decode(base64.b64decode(saved.sent)))
+        return bind(Config(), 0, Names())[0], []
+    text = document.decode(base64.b64decode(saved.sent))
+    reading = read_config(text)
+    tolerated = reading.mistakes
+    if tolerated:
+        reading = read_config(text, is_stored=True)
     if reading.mistakes:
         # Going on without a faulty exclude would leak.
         raise Refused(STORE, f"configuration {saved.version} is not valid any more: {reading.mistakes[0].message}")
-    return bind(reading.config, saved.version, saved.names)[0]
+    return bind(reading.config, saved.version, saved.names)[0], tolerated
+
+
+def _outdated(version: int, mistakes: Sequence[Mistake]) -> Problem:
+    sentences = [f"Version {version} keeps the meaning that it had, but a save would now refuse it."]
+    sentences += [f"At {each.at}: {each.message}" for each in mistakes[:_MISTAKES_SHOWN]]
+    if len(mistakes) > _MISTAKES_SHOWN:
+        sentences.append(f"It has {len(mistakes):,} mistakes in all.")
+    return Problem("configuration", "", " ".join(sentences))
+
+
+def _refreshed(
+    services: Services,
+    book: Rulebook,
+    what: str,
+    is_stale: Callable[[Rulebook], bool],
+    load: Callable[[Rulebook], Names],
+) -> Rulebook:
+    def refresh() -> Rulebook:
+        latest = _remembered_like(services, book) or book
+        return _rebound(services, latest, load(latest)) if is_stale(latest) else latest
+
+    refreshes: SingleFlight[Rulebook] = services.memo.setdefault("rulebook-refreshes", SingleFlight())
+    # A refresh that was already under way may have begun too early for this caller.
+    while is_stale(book):
+        book = refreshes.run((what, book.version), refresh)
+    return book
 
 
 def _rebound(services: Services, book: Rulebook, names: Names) -> Rulebook:
-    fresh = bind(book.config, book.version, names)[0]
-    if not services.settings.read_only:
-        suspended = (Problem("configuration", "", f"A mapping is suspended. {fault}") for fault in fresh.faults)
-        problems.report(services, OWNER, suspended)
-    return fresh
+    """While the names were being loaded, another refresh may have ended, or another version been opened."""
+    with _lock(services):
+        remembered = _remembered_like(services, book)
+        if remembered is None:
+            return bind(book.config, book.version, names)[0]
+        fresh = bind(book.config, book.version, names.with_newer_of(remembered.names))[0]
+        suspended = [Problem("configuration", "", f"A mapping is suspended. {fault}") for fault in fresh.faults]
+        _report(services, OWNER, book.version, suspended)
+        services.memo["rulebook"] = fresh
+        return fresh
 
 
-def _with_aspect_types(services: Services, wanted: list[str], names: Names) -> Names:
-    now, found, unreadable = services.clock.now(), {}, {}
-    listed = cache(partial(_listed_aspect_types, services))
-    for name in wanted:
-        project, location, type_id = split_resource(name)
-        try:
-            if not _ID.fullmatch(type_id):
-                raise Absent(STORE, "not an ID")
-            found[name] = services.catalog.aspect_type(project, location, type_id)
-        except Absent:
-            unreadable[name] = _no_such_aspect_type(name, listed(project))
-        except Refused as refused:
-            unreadable[name] = f"The aspect type {name} cannot be read. {refused}"
-    return replace(names, aspect_types=found, unreadable=unreadable, aspect_types_loaded=now)
-
-
-def _listed_aspect_types(services: Services, project: str) -> list[AspectType]:
-    try:
-        return list(services.catalog.aspect_types(project))
-    except Refused:
-        return []
-
-
-def _no_such_aspect_type(name: str, known: list[AspectType]) -> str:
-    given = split_resource(name)[2]
-    displayed_so = (each for each in known if each.display_name.casefold() == given.casefold())
-    if meant := next((each for each in displayed_so if each.id != given), None):
-        return f"{given!r} is a display name. Write the aspect type's ID: {meant.name}."
-    return f"There is no aspect type {name!r}." + suggestion(name, (each.name for each in known))
+def _report(services: Services, owner: str, version: int, found: list[Problem]) -> None:
+    if services.settings.read_only:
+        return
+    problems.report(services, owner, found)
+    # A save that came meanwhile has done its clearing already.
+    if found and read_control(services).config_version != version:
+        problems.report(services, owner, [])

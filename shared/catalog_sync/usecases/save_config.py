@@ -12,6 +12,8 @@ from catalog_sync.rules.record import Why
 from catalog_sync.rules.rulebook import Names, Rulebook, TypeTree
 from catalog_sync.usecases import audit, problems, rulebooks
 from catalog_sync.usecases.errors import Busy, Invalid, Outdated, Refused, ServiceError, TooLarge, Unknown
+from catalog_sync.usecases.load_names import load_names
+from catalog_sync.usecases.misspelled_systems import misspelled_systems
 from catalog_sync.usecases.paging import Page, page_of_shelf
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.shelf import until_uncontended
@@ -51,9 +53,10 @@ def judge(services: Services, sent: bytes) -> Judgement:
 def _with_names_looked_up(services: Services, reading: Reading) -> Judgement:
     config, faulty, later = reading.config, reading.faulty_mappings, list[Mistake]()
     has_names = config.writes_anything or faulty
-    names = rulebooks.load_names(services, config, Names(), faulty.values()) if has_names else Names()
+    names = load_names(services, config, Names(), faulty.values()) if has_names else Names()
     names = replace(names, glossary=_glossary(services, config, later), pinned=_pins(services, config, names, later))
     book, unbound = bind(config, 0, names)
+    later += misspelled_systems(services, book)
     return Judgement(book, reading.with_later([*later, *unbound], unknown_names(faulty, book)))
 
 
@@ -82,6 +85,7 @@ def save_config(services: Services, sent: bytes, caller: str, replaces: int | No
 
     saved = until_uncontended(attempt)
     problems.report(services, rulebooks.OWNER, [])
+    problems.report(services, rulebooks.OUTDATED_OWNER, [])
     try:
         unmatched = unmatched_patterns(services, bind(config, saved.version, saved.names)[0])
     except ServiceError:

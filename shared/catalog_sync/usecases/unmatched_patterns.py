@@ -14,7 +14,7 @@ _ASSETS_A_TRY = 1000
 
 def unmatched_patterns(services: Services, book: Rulebook) -> list[str]:
     """Lists only where a pattern could match, and only until each has matched."""
-    left = list(dict.fromkeys(pattern for _, pattern in config_patterns(book.config)))
+    left = list(dict.fromkeys(config_patterns(book.config)))
     if not left or not book.prefixes:
         return left
     book = with_asset_types(services, book)

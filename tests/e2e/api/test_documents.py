@@ -11,6 +11,8 @@ from openapi_spec_validator import validate
 from ruamel.yaml import YAML
 
 from catalog_sandbox import demo
+from catalog_sync.rules.config import Config
+from catalog_sync.rules.read_config import read_config
 from tests.e2e.api.support import TABLES, busy_deployment, lists
 from tests.e2e.estates import estate
 
@@ -72,8 +74,15 @@ def operation_of(document, request):
 
 
 def test_the_schema_accepts_blank_sections_and_refuses_mistakes():
-    assert all(map(accepts, [demo.CONFIG.read_text(), "propagation:", "propagation: {}", "scope:\nmappings:"]))
+    assert all(map(accepts, [demo.CONFIG.read_text(), "propagation: {}", "scope: {exclude: }\nmappings:"]))
+    assert not any(map(accepts, ["", "propagation:", "scope:", "scope: {include: }", "propagation: {term_groups: }"]))
     assert not any(map(accepts, ["scop: {}", "systems: BigQuery", "mappings: [{from: x, to: y}]", "mappings: [{}]"]))
+
+
+def test_the_defaults_in_the_schema_make_a_configuration_that_does_nothing():
+    keys = json.loads((ROOT / "docs/config.schema.json").read_text())["properties"]
+    reading = read_config(json.dumps({key: each["default"] for key, each in keys.items() if "default" in each}))
+    assert (reading.config, reading.mistakes) == (Config(), [])
 
 
 def test_the_schema_accepts_the_specified_example():

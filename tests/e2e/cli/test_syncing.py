@@ -103,7 +103,8 @@ def test_the_message_of_a_run_that_succeeded_is_shown(cli, remote, monkeypatch):
 
 def test_an_empty_file_does_not_turn_a_deployment_off(cli, remote, file):
     remote(shop(), CONFIG)
-    cli("sync", file(b""), "--yes").fails_with("was put back")
+    cli("sync", file(b""), "--yes").fails_with("is empty")
+    cli("sync", file(b"{}"), "--yes").fails_with("was put back")
     assert cli("config").json == CONFIG
 
 
@@ -141,7 +142,7 @@ def test_a_bad_mapping_is_retracted(cli, remote, file):
 
 def test_check_warns_of_what_is_legal_but_suspect(cli, remote, file):
     remote(shop())
-    result = cli("check", file(CONFIG | {"systems": ["BigQuery", "Bigquery"], "scope": {"exclude": ["acme>slaes"]}}))
+    result = cli("check", file(CONFIG | {"systems": ["BigQuery", "BigQuerry"], "scope": {"exclude": ["acme>slaes"]}}))
     assert result.code == 0
     assert "Systems in Collibra: BigQuery (1)" in result.out
     assert "Did you mean 'BigQuery'?" in result.out

@@ -1,3 +1,5 @@
+import base64
+import gzip
 import json
 import time
 
@@ -84,7 +86,7 @@ def test_systems_is_required_only_where_there_is_something_to_write(deploy):
     app = deploy(estate())
     for document in ({"mappings": [STATUS]}, {"systems": [], "glossary": GLOSSARY}):
         assert [at for at, _ in errors(app, document)] == ["line 1, systems"]
-    for document in ("", "{}", "scope: {include: [acme]}"):
+    for document in ("{}", "scope: {include: [acme]}"):
         app.save(document)
 
 
@@ -177,7 +179,7 @@ def test_check_lists_unmatched_patterns_and_real_prefixes_and_saves_nothing(depl
 def test_check_warns_of_a_wrong_prefix_and_of_a_scope_that_holds_nothing(deploy):
     app = deploy(accepted(ORDERS))
 
-    [wrong_prefix] = check(app, config(STATUS, systems=["Bigquery"]))["warnings"]
+    [wrong_prefix] = check(app, config(STATUS, systems=["BigQuerry"]))["warnings"]
     [empty_scope] = check(app, {"systems": ["BigQuery"], "scope": {"exclude": ["*"]}})["warnings"]
 
     assert "Did you mean 'BigQuery'?" in wrong_prefix
@@ -244,7 +246,7 @@ def test_a_save_lists_only_where_its_patterns_could_match(deploy, monkeypatch, e
     asked = listings(monkeypatch)
 
     assert app.put_config(config(STATUS, scope={"exclude": exclude})).json["unmatched_patterns"] == exclude
-    assert asked == listed
+    assert asked == [["BigQuery>"], *listed]
 
 
 def test_a_save_that_cannot_try_its_patterns_does_not_say_that_all_match(deploy):
@@ -254,3 +256,61 @@ def test_a_save_that_cannot_try_its_patterns_does_not_say_that_all_match(deploy)
     saved = app.put_config({"systems": ["BigQuery"], "scope": {"exclude": ["acme>hr"]}}).json
 
     assert (saved["version"], saved["unmatched_patterns"]) == (1, None)
+
+
+@pytest.mark.parametrize(
+    ("document", "at"),
+    [
+        ("# Nothing yet\n", "line 1"),
+        (CLEAN.replace("scope:\n", "scope:\n  include:\n  # - acme>sales\n"), "line 4, scope.include"),
+        (json.dumps(config(STATUS, scope={"exclude": ["acme>hr.pay"]})), "line 1, scope.exclude[0]"),
+        (json.dumps(config(glossary=GLOSSARY, propagation=None)), "line 1, propagation"),
+        (json.dumps(config(STATUS, systems=["BigQuery>", "Bigquery"])), "line 1, systems[1]"),
+    ],
+)
+def test_a_slip_that_would_leak_is_a_mistake_in_a_save_a_check_and_a_plans_draft(deploy, document, at):
+    app = deploy(accepted(ORDERS))
+
+    planned = app.api.post("/v1/syncs", json={"dry_run": True, "config": document})
+
+    assert errors(app, document)[-1][0] == at
+    assert check(app, document)["errors"][-1]["at"] == at
+    assert (planned.status_code, planned.json["errors"][-1]["at"]) == (422, at)
+
+
+def test_an_initial_configuration_with_a_blank_include_is_a_problem_and_is_not_saved(deploy):
+    packed = base64.b64encode(gzip.compress(json.dumps(config(STATUS, scope={"include": None})).encode()))
+    app = deploy(accepted(ORDERS), initial_config=packed.decode())
+
+    app.tick("poll")
+
+    assert ["scope.include" in each["message"] for each in app.problems(kind="configuration")] == [True]
+    assert app.get("/v1/status")["config_version"] == 0
+
+
+@pytest.mark.parametrize("mappings", [[STATUS], []])
+def test_a_system_that_differs_from_collibras_only_in_case_is_refused_with_the_right_name(deploy, mappings):
+    app = deploy(accepted(ORDERS, collibra={"assets": {f"GCP>Big Query>{ORDERS}": {"type": "Table"}}}))
+
+    found = errors(app, config(*mappings, systems=["Bigquery", "Unused", "gcp>big query"]))
+
+    assert [at for at, _ in found] == ["line 1, systems[0]", "line 1, systems[2]"]
+    assert found[0][1].endswith("Write 'BigQuery'.")
+    assert found[1][1].endswith("Write 'GCP>Big Query'.")
+
+
+def test_systems_that_collibra_has_in_both_cases_or_not_at_all_are_accepted(deploy):
+    app = deploy(accepted(ORDERS, collibra={"assets": {f"bigquery>{ORDERS}": {}}}))
+
+    assert app.put_config(config(STATUS, systems=["bigquery", "BigQuery", "Big"])).status_code == 200
+
+
+def test_a_system_as_collibra_spells_it_costs_one_call_however_many_assets_there_are(deploy):
+    app = deploy(accepted(*(f"acme>sales>t{n}" for n in range(100))), config(STATUS))
+
+    with app.counting() as without_systems:
+        app.functions.services("api").collibra.vocabulary()
+    with app.counting() as calls:
+        app.save(config(STATUS))
+
+    assert calls["collibra.read"] == without_systems["collibra.read"] + 1

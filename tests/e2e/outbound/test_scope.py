@@ -15,7 +15,7 @@ ALL = {SALES, ORDERS, SCRATCH, PAY, OTHER}
         ({"exclude": ["acme"]}, {OTHER}),
         ({"include": ["acme>*"], "exclude": ["acme>sales_tmp"]}, {SALES, ORDERS, PAY}),
         ({"include": [ORDERS, PAY], "exclude": ["*>h?"]}, {ORDERS}),
-        ({"include": ["acme>Sales", "acme>h[r]", "acme>nothing", OTHER]}, {OTHER}),
+        ({"include": ["acme>Sales", "acme>nothing", OTHER]}, {OTHER}),
     ],
 )
 def test_a_full_sync_writes_what_is_in_scope_and_says_nothing_of_the_rest(deploy, scope, expected):
@@ -28,7 +28,7 @@ def test_a_full_sync_writes_what_is_in_scope_and_says_nothing_of_the_rest(deploy
 
 def test_a_table_of_the_same_name_in_another_system_is_never_written(deploy):
     snowflake = {f"{system}>{ORDERS}": {"status": "Obsolete"} for system in ("Snowflake", "BigQuery2", "bigquery")}
-    app = deploy(estate({ORDERS: {}}, collibra={"assets": snowflake}), config(STATUS))
+    app = deploy(estate({ORDERS: {}, SALES: {}}, {SALES: {}}, collibra={"assets": snowflake}), config(STATUS))
 
     with app.counting() as calls:
         app.sync()
