@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from catalog_sync_app.cli.api import Json
-from catalog_sync_app.cli.terminal import Part, counted, quoted, say, when
+from catalog_sync_app.cli.terminal import Part, counted, note, quoted, say, when
 
 _STATE_STYLES = {"succeeded": "green", "running": "cyan", "failed": "red"}
 _SIGNS = {"add": ("+", "green"), "change": ("~", "yellow"), "remove": ("-", "red")}
@@ -16,7 +16,9 @@ def change_kind(change: Json) -> str:
 
 def change_parts(change: Json) -> list[Part]:
     if details := change.get("details"):
-        values = ", ".join(f"{name} {quoted(value)}" for name, value in details.items())
+        values = ", ".join(f"{name} {quoted(value)}" for name, value in details.items() if name != "now")
+        if now := details.get("now"):
+            values += f"; afterwards Collibra holds {quoted(now['collibra'])} and Google {quoted(now['google'])}"
         return [(f"! {change['target']}: ", "magenta"), values]
     kind, old, new = change_kind(change), quoted(change["old"]), quoted(change["new"])
     sign, style = _SIGNS[kind]
@@ -64,6 +66,19 @@ def run_parts(run: Json) -> list[Part]:
     return [f"{run['kind'].capitalize()} {run['id']} ", state(run), summary]
 
 
+def unmatched_warning(pattern: str) -> list[Part]:
+    return [("Warning: ", "yellow"), f"The pattern '{pattern}' matches nothing in Collibra."]
+
+
+def note_unmatched(saved: Json) -> None:
+    patterns = saved["unmatched_patterns"]
+    if patterns is None:
+        cure = "Run `catalog-sync check` later."
+        note(("Warning: ", "yellow"), f"Collibra could not be asked whether the patterns match anything. {cure}")
+    for pattern in patterns or ():
+        note(*unmatched_warning(pattern))
+
+
 def show_problems(problems: list[Json], most: int | None = None) -> None:
     for problem in problems[:most]:
         say((problem["kind"], "yellow"), "  ", (problem["path"], "bold"))
@@ -86,6 +101,8 @@ def show_conflict(conflict: Json) -> None:
     say(f"  ID:        {conflict['id']}")
     for side in ("agreed", "collibra", "google"):
         say(f"  {side.capitalize() + ':':<11}{quoted(conflict[side])}")
+    if conflict["reason"]:
+        say(f"  Reason:    {conflict['reason']}")
 
 
 def show_link(link: Json) -> None:

@@ -7,18 +7,18 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from flask import Response, request
-from werkzeug import Response as Redirect
-from werkzeug.exceptions import BadRequest
+from flask import request
+from werkzeug import Response
 
-from catalog_sync.rules import document
 from catalog_sync.rules.config import DESCRIPTION, MappingSection, SourceName
 from catalog_sync.usecases import aspect_fields, rulebooks, runs, save_config
 from catalog_sync.usecases.check_config import Checkup, check_config
 from catalog_sync.usecases.errors import Invalid, ServiceError, Unknown, UserError
 from catalog_sync_app.api.errors import ProblemDetails, describe
 from catalog_sync_app.console import editing
+from catalog_sync_app.console.base_version import form_version, page_base, pinned, saved_text
 from catalog_sync_app.console.pages import blueprint, go_to, page
+from catalog_sync_app.console.saving import WouldIncludeEverything, save
 from catalog_sync_app.context import caller, services
 
 SOURCES: dict[SourceName, str] = {
@@ -44,73 +44,87 @@ Show = Callable[[ProblemDetails], Response]
 
 
 @blueprint.get("/scope")
-def show_scope(failure: ProblemDetails | None = None) -> Response:
-    book = rulebooks.rulebook_as_saved(services())
-    lists = (book.config.systems, book.config.scope.include, book.config.scope.exclude)
+@pinned
+def show_scope(failure: ProblemDetails | None = None, asking: bool = False) -> Response:
+    base = page_base()
+    lists = (base.config.systems, base.config.scope.include, base.config.scope.exclude)
     saved = {name: "\n".join(each) for name, each in zip(_LISTS, lists, strict=True)}
-    return page("scope", failure, form=request.form or saved | {"version": book.version})
+    return page("scope", failure, form=request.form or saved | {"version": base.version}, base=base, asking=asking)
 
 
 @blueprint.post("/scope")
-def save_scope() -> Redirect:
+def save_scope() -> Response:
     # Nothing is trimmed, as in the document: a space may be part of a table's name.
     lists = ([line for line in _typed(name).split("\n") if line.strip()] for name in _LISTS)
-    return _save_edit(editing.set_scope(*lists), ".show_scope", show_scope)
+    try:
+        return _save_edit(editing.set_scope(*lists), ".show_scope", show_scope)
+    except WouldIncludeEverything:
+        return show_scope(asking=True)
 
 
 @blueprint.get("/mappings")
+@pinned
 def show_mappings(failure: ProblemDetails | None = None) -> Response:
     return _mapping_page("mappings", failure, request.form if "from" in request.form else {})
 
 
 @blueprint.post("/mappings")
-def add_mapping() -> Redirect:
+def add_mapping() -> Response:
     return _save_edit(editing.add_mapping(_typed_mapping()), ".show_mappings", show_mappings)
 
 
 @blueprint.get("/mappings/<int(min=1):number>")
+@pinned
 def show_mapping(number: int) -> Response:
-    book = rulebooks.rulebook_as_saved(services())
-    if number > len(book.config.mappings):
+    base = page_base()
+    if number > len(base.config.mappings):
         raise Unknown(f"There is no mapping {number}.")
-    mapping: MappingSection = book.config.mappings[number - 1]
+    mapping: MappingSection = base.config.mappings[number - 1]
     saved = mapping.model_dump(by_alias=True, exclude_none=True)
-    return _mapping_page("mapping", None, saved | {"version": book.version})
+    return _mapping_page("mapping", None, saved | {"version": base.version})
 
 
 @blueprint.post("/mappings/<int(min=1):number>")
-def change_mapping(number: int) -> Redirect:
+def change_mapping(number: int) -> Response:
     edit = editing.change_mapping(number - 1, _typed_mapping())
     return _save_edit(edit, ".show_mappings", lambda failure: _mapping_page("mapping", failure, request.form))
 
 
 @blueprint.post("/mappings/<int(min=1):number>/remove")
-def remove_mapping(number: int) -> Redirect:
+def remove_mapping(number: int) -> Response:
     return _save_edit(editing.remove_mapping(number - 1), ".show_mappings", show_mappings)
 
 
 @blueprint.post("/aspect-fields")
-def reload_aspect_fields() -> Redirect:
+def reload_aspect_fields() -> Response:
     aspect_fields.refresh_aspect_fields(services())
     return go_to(".show_mappings", done="reloaded")
 
 
 @blueprint.get("/configuration")
-def show_document(failure: ProblemDetails | None = None, checkup: Checkup | None = None) -> Response:
-    version = rulebooks.read_control(services()).config_version
-    shown = request.args.get("version", version, type=int)
-    form: Form = request.form or {"text": _saved_text(shown), "version": version}
+@pinned
+def show_document(
+    failure: ProblemDetails | None = None, checkup: Checkup | None = None, asking: bool = False
+) -> Response:
+    base = page_base()
+    shown = request.args.get("version", base.version, type=int)
+    form: Form = request.form or {"text": saved_text(shown), "version": base.version}
     history = save_config.config_history(services(), _RECENT_VERSIONS, "").items
-    return page("configuration", failure, form=form, shown=shown, checkup=checkup, history=history)
+    return page(
+        "configuration", failure, form=form, shown=shown, checkup=checkup, history=history, base=base, asking=asking
+    )
 
 
 @blueprint.post("/configuration")
-def save_document() -> Redirect:
-    return _attempt(lambda: _save(_typed("text"), ".show_document"), show_document)
+def save_document() -> Response:
+    try:
+        return _attempt(lambda: save(_typed("text"), ".show_document"), show_document)
+    except WouldIncludeEverything:
+        return show_document(asking=True)
 
 
 @blueprint.post("/configuration/check")
-def check_document() -> Redirect:
+def check_document() -> Response:
     def check() -> Response:
         checkup = check_config(services(), _typed("text").encode())
         if checkup.mistakes:
@@ -121,8 +135,8 @@ def check_document() -> Redirect:
 
 
 @blueprint.post("/configuration/plan")
-def plan_document() -> Redirect:
-    def plan() -> Redirect:
+def plan_document() -> Response:
+    def plan() -> Response:
         run = runs.start_sync(services(), caller(), dry_run=True, config=_typed("text").encode())
         return go_to(".show_run", run_id=run.id)
 
@@ -139,8 +153,9 @@ def _mapping_page(name: str, failure: ProblemDetails | None, form: Form) -> Resp
         targets.setdefault(field.name.partition(">")[0], {})[field.name] = f"{field.name} ({field.type})"
     if (chosen := form.get("to")) and not any(chosen in group for group in targets.values()):
         targets["Not in the list"] = {chosen: chosen}
-    book = rulebooks.rulebook_as_saved(services())
-    return page(name, failure, form=form, book=book, listing=listing, outage=outage, targets=targets, sources=SOURCES)
+    vocabulary = rulebooks.rulebook_as_saved(services()).names.vocabulary
+    choices = {"sources": SOURCES, "targets": targets, "vocabulary": vocabulary}
+    return page(name, failure, form=form, base=page_base(), listing=listing, outage=outage, **choices)
 
 
 def _typed(name: str) -> str:
@@ -155,27 +170,11 @@ def _typed_mapping() -> dict[str, object]:
     return {key: is_flag(key) or value for key, value in typed.items() if (key, value) != ("owners", "latest")}
 
 
-def _form_version() -> int:
-    version = request.form.get("version", type=int)
-    if version is None:
-        raise BadRequest("The form does not say which version it was filled from. Load the page again.")
-    return version
+def _save_edit(edit: editing.Edit, then: str, show: Show) -> Response:
+    return _attempt(lambda: save(editing.edited(saved_text(form_version()), edit), then), show)
 
 
-def _saved_text(version: int) -> str:
-    return document.decode(save_config.saved_document(services(), version)[1]).replace("\r\n", "\n") if version else ""
-
-
-def _save_edit(edit: editing.Edit, then: str, show: Show) -> Redirect:
-    return _attempt(lambda: _save(editing.edited(_saved_text(_form_version()), edit), then), show)
-
-
-def _save(text: str, then: str) -> Redirect:
-    save_config.save_config(services(), text.encode(), caller(), replaces=_form_version())
-    return go_to(then, done="saved")
-
-
-def _attempt(action: Callable[[], Redirect], show: Show) -> Redirect:
+def _attempt(action: Callable[[], Response], show: Show) -> Response:
     """Whatever goes wrong, the form comes back with what was typed."""
     try:
         return action()

@@ -20,7 +20,11 @@ Edit = Callable[[Any], None]
 _BEYOND_FORMS = "A form cannot make this change without touching more of the document. Edit the document as text."
 
 
-def edited(text: str, edit: Edit) -> str:
+def edited(text: str, change: Edit) -> str:
+    def edit(root: Any) -> None:
+        change(root)
+        _spell_out_blanks(root)
+
     meant = _unshared(document.parse(text).data or {})
     edit(meant)
     try:
@@ -74,6 +78,21 @@ def remove_mapping(index: int) -> Edit:
         remove(root, _as_written(root, "mappings"), index)
 
     return edit
+
+
+def _spell_out_blanks(root: Any) -> None:
+    """A stored document may have blanks that a save refuses. Each is written as what it has meant until now."""
+    _fill_blank(root, "propagation", CommentedMap())
+    _fill_blank(root, "scope", CommentedMap())
+    if scope := root.get(_as_written(root, "scope")):
+        _fill_blank(scope, "include", CommentedSeq())
+
+
+def _fill_blank(parent: Any, name: str, empty: Any) -> None:
+    key = _as_written(parent, name)
+    if key in parent and parent[key] is None:
+        empty.fa.set_flow_style()
+        _section(parent, name, empty)
 
 
 def _mappings_up_to(root: Any, index: int) -> Any:

@@ -1,11 +1,10 @@
 """Problems, conflicts, the audit trail, tables and explanations."""
 
-from typing import Literal
-
 from flask import Response, request
 from werkzeug import Response as Redirect
 
 from catalog_sync.rules import paths
+from catalog_sync.rules.resolution import Kept, Resolved
 from catalog_sync.usecases import audit, conflicts, explain, problems
 from catalog_sync.usecases.errors import UserError
 from catalog_sync_app.api.errors import ProblemDetails, describe
@@ -21,17 +20,18 @@ def list_problems() -> Response:
 
 
 @blueprint.get("/conflicts")
-def list_conflicts(failure: ProblemDetails | None = None) -> Response:
-    return page("conflicts", failure, conflicts=conflicts.list_conflicts(services(), asked("path"), *paging()))
+def list_conflicts(failure: ProblemDetails | None = None, resolved: Resolved | None = None) -> Response:
+    found = conflicts.list_conflicts(services(), asked("path"), *paging())
+    return page("conflicts", failure, conflicts=found, resolved=resolved)
 
 
 @blueprint.post("/conflicts/<conflict_id>/keep/<any(collibra, google):side>")
-def resolve_conflict(conflict_id: str, side: Literal["collibra", "google"]) -> Redirect:
+def resolve_conflict(conflict_id: str, side: Kept) -> Response:
     try:
-        conflicts.resolve_conflict(services(), conflict_id, side, caller())
+        resolved = conflicts.resolve_conflict(services(), conflict_id, side, caller())
     except UserError as error:
         return list_conflicts(describe(error))
-    return go_to(".list_conflicts", done=side)
+    return list_conflicts(resolved=resolved)
 
 
 @blueprint.get("/changes")

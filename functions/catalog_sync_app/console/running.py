@@ -4,7 +4,10 @@ from flask import Response, request
 from werkzeug import Response as Redirect
 
 from catalog_sync.usecases import pause, rulebooks, runs
+from catalog_sync.usecases.errors import Outdated
 from catalog_sync.usecases.status import status
+from catalog_sync_app.api.errors import ProblemDetails, describe
+from catalog_sync_app.console.base_version import form_version, page_base, pinned
 from catalog_sync_app.console.pages import PAGE_SIZE, asked, blueprint, go_to, page, paging
 from catalog_sync_app.context import caller, services
 
@@ -31,23 +34,29 @@ def resume_writes() -> Redirect:
 
 
 @blueprint.get("/synchronize")
-def confirm_sync() -> Response:
-    return page("synchronize", book=rulebooks.rulebook_as_saved(services()))
+@pinned
+def confirm_sync(failure: ProblemDetails | None = None) -> Response:
+    return page("synchronize", failure, form=request.form, base=page_base())
 
 
 @blueprint.post("/synchronize")
 def start_sync() -> Redirect:
-    return _start(dry_run=False)
+    return _start(dry_run=False, version=form_version())
 
 
 @blueprint.post("/plan")
 def start_plan() -> Redirect:
-    return _start(dry_run=True)
+    # The status page shows no configuration, so its button names no version.
+    return _start(dry_run=True, version=request.form.get("version", type=int))
 
 
-def _start(dry_run: bool) -> Redirect:
+def _start(dry_run: bool, version: int | None) -> Redirect:
     force, retract = (request.form.get(name) == "on" for name in ("force", "retract"))
-    return go_to(".show_run", run_id=runs.start_sync(services(), caller(), dry_run, force=force, retract=retract).id)
+    try:
+        run = runs.start_sync(services(), caller(), dry_run, force=force, retract=retract, config_version=version)
+    except Outdated as outdated:
+        return confirm_sync(describe(outdated))
+    return go_to(".show_run", run_id=run.id)
 
 
 @blueprint.get("/runs")

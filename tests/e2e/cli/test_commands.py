@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from tests.e2e.cli.support import CONFIG, shop, started
+from tests.e2e.console.support import TWO_WAY, in_conflict
 from tests.e2e.estates import DESCRIPTION, GLOSSARY, GOVERNANCE, ORDERS, config, estate, standard_estate
 
 COPY = "acme>mart>orders"
@@ -115,3 +116,27 @@ def test_help_and_lists_import_nothing_heavy(remote):
     assert "No problems." in printed
     assert not after_help & {"requests", "rich", "catalog_sync"}
     assert not after_list & {"catalog_sync", "catalog_sandbox", "pydantic_settings", "flask", "google.auth", "grpc"}
+
+
+@pytest.mark.parametrize(("refused", "google_now"), [(False, "Says Collibra"), (True, "Says Google")])
+@pytest.mark.parametrize("as_json", [[], ["--json"]])
+def test_resolving_says_what_each_side_holds_and_fails_if_the_write_did(cli, remote, refused, google_now, as_json):
+    deployment = remote(in_conflict(), TWO_WAY)
+    deployment.sync()
+    if refused:
+        deployment.fail({"call": "bigquery.write", "status": 403})
+    result = cli("conflicts", "resolve", deployment.conflicts()[0]["id"], "--keep", "collibra", *as_json)
+    assert result.code == (1 if refused else 0)
+    assert ("Google holds 'Says Google'" if refused else "Both sides now hold 'Says Collibra'") in result.out
+    assert f'afterwards Collibra holds "Says Collibra" and Google "{google_now}"' in cli("changes").out
+
+
+def test_a_conflict_is_shown_with_its_reason_and_a_kept_blank_is_no_failure(cli, remote):
+    deployment = remote(in_conflict('<img src="/chart.png">'), TWO_WAY)
+    deployment.sync()
+    [conflict] = deployment.conflicts()
+    assert "image" in conflict["reason"]
+    assert f"Reason:    {conflict['reason']}" in cli("conflicts").out
+    assert f"Reason:    {conflict['reason']}" in cli("explain", ORDERS).out
+    result = cli("conflicts", "resolve", conflict["id"], "--keep", "collibra")
+    assert (result.code, "Google holds 'Says Google'" in result.out) == (0, True)

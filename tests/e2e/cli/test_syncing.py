@@ -9,6 +9,7 @@ from catalog_sync.usecases import runs
 from catalog_sync_app.cli import api, following
 from catalog_sync_app.cli.commands import syncs
 from tests.e2e.cli.support import CONFIG, shop, started
+from tests.e2e.console.support import store_unjudged
 from tests.e2e.deployment import writes
 from tests.e2e.estates import DESCRIPTION, GOVERNANCE, ORDERS, STATUS, config, estate, standard_estate
 
@@ -108,6 +109,11 @@ def test_an_empty_file_does_not_turn_a_deployment_off(cli, remote, file):
     assert cli("config").json == CONFIG
 
 
+def test_a_sync_says_so_where_the_earlier_configuration_cannot_be_put_back(cli, remote, file):
+    store_unjudged(remote(shop(), CONFIG), "systems: [BigQuery]\nscope:\n")
+    cli("sync", file(b"{}"), "--yes").fails_with("is saved and in force, because configuration 1 could not be put back")
+
+
 def test_a_partial_run_exits_with_1_and_shows_why(cli, remote):
     remote(shop(), CONFIG).fail({"call": "bigquery.write", "status": 403})
     result = cli("sync", "--yes")
@@ -176,3 +182,19 @@ def test_a_file_from_a_windows_editor_is_planned_and_saved_as_it_is(cli, remote,
     assert cli("sync", file(text.encode(encoding)), answer="y\r\n").code == 0
     assert deployment.api.get("/v1/config").data == text.encode(encoding)
     assert cli("config", "--json").json == {"version": 1, "config": text}
+
+
+@pytest.mark.parametrize("command", [["config", "save"], ["sync", "--yes"]], ids=lambda c: c[0])
+def test_every_save_shows_the_patterns_that_match_nothing(cli, remote, file, command):
+    remote(shop())
+    result = cli(*command, file(CONFIG | {"scope": {"include": ["acme"], "exclude": ["acme>slaes"]}}))
+    assert (result.code, result.err.count("matches nothing")) == (0, 1)
+    assert "'acme>slaes' matches nothing" in result.err
+    result = cli(*command, file(CONFIG | {"scope": {"exclude": ["acme>rh"]}}), "--json")
+    assert result.json["unmatched_patterns"] == ["acme>rh"]
+
+
+def test_a_save_says_when_its_patterns_could_not_be_checked(cli, remote, file):
+    remote(shop()).fail({"call": "collibra.read", "status": 503})
+    result = cli("config", "save", file({"systems": ["BigQuery"], "scope": {"exclude": ["acme>hr"]}}))
+    assert (result.code, "could not be asked" in result.err) == (0, True)

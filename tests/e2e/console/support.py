@@ -1,10 +1,14 @@
 """Reads pages and sends their forms, as a browser without scripts would."""
 
 import json
+from base64 import b64encode
+from dataclasses import replace
 
 import lxml.html
 
 from catalog_sandbox import demo
+from catalog_sync import wiring
+from catalog_sync.usecases.shelves import CONFIGS
 from tests.e2e.estates import DESCRIPTION, ORDERS, config, estate
 
 TWO_WAY = config(DESCRIPTION, directions={"default": "BOTH_DIRECTIONS"})
@@ -16,6 +20,13 @@ def in_conflict(collibra="Says Collibra", google="Says Google"):
 
 def demo_deployment(deploy):
     return deploy(json.loads(demo.ESTATE.read_text()), demo.CONFIG.read_text())
+
+
+def store_unjudged(deployment, text):
+    """Puts a document in the place of version 1, as if an earlier release had accepted it."""
+    store = wiring.cloud(deployment.settings, "api", deployment.clock).store
+    store.commit([CONFIGS.put(replace(CONFIGS.one(store, "1"), sent=b64encode(text.encode()).decode()))])
+    deployment.restart()
 
 
 class Page:

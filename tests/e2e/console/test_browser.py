@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from tests.e2e.console.browser import chromium, proxied
 from tests.e2e.console.support import TWO_WAY, in_conflict
-from tests.e2e.estates import DESCRIPTION, GOVERNANCE, ORDERS, TERMS, config, governance, standard_estate
+from tests.e2e.estates import DESCRIPTION, GOVERNANCE, ORDERS, STATUS, TERMS, config, governance, standard_estate
 
 expect.set_options(timeout=15_000)
 
@@ -20,7 +20,7 @@ def browser():
 
 @pytest.fixture
 def open_console(browser, deploy):
-    """A test fails if the browser reports an error, such as something that the security policy blocked."""
+    """A test fails if the browser reports an error, such as a block by the security policy. A stale form is none."""
     errors = []
     with ExitStack() as stack:
 
@@ -33,7 +33,7 @@ def open_console(browser, deploy):
             return page
 
         yield start
-    assert not errors
+    assert not [each for each in errors if "status of 412" not in str(each)]
 
 
 def press_by_keyboard(page, label):
@@ -113,3 +113,67 @@ def test_markup_escapes_and_formulas_stay_text(deploy, open_console):
     expect(page.get_by_role("searchbox")).to_have_value(markup)
     page.goto("/configuration")
     expect(page.get_by_label("YAML")).to_have_value(deployment.api.get("/v1/config").text)
+
+
+@pytest.mark.parametrize(
+    ("link", "label", "typed", "button"),
+    [
+        ("/scope", "Exclude", "acme>mine", "Save scope"),
+        ("/configuration", "YAML", "systems: [BigQuery] # Mine", "Save"),
+        ("/mappings/1", "Only for the asset type", "Column", "Save mapping"),
+        ("/mappings", "Attribute name", "Security Classification", "Add mapping"),
+    ],
+)
+def test_back_and_save_keeps_both_the_typing_and_another_tabs_work(deploy, open_console, link, label, typed, button):
+    deployment = deploy(standard_estate(1, 0), config(DESCRIPTION, STATUS))
+    page = open_console(deployment)
+    page.goto(link)
+    page.get_by_label(label).fill(typed)
+    if link == "/mappings":
+        page.get_by_label("To Google").select_option(f"{GOVERNANCE}>classification")
+    theirs = remove_the_first_mapping_in_another_tab(deployment, page)
+
+    leave_and_come_back(page)
+    expect(page.get_by_label(label)).to_have_value(typed)
+    page.get_by_role("button", name=button, exact=True).click()
+    page.wait_for_load_state()
+    assert deployment.api.get("/v1/config").text == theirs
+    expect(page.get_by_role("alert")).to_contain_text("Somebody has saved version 2")
+    expect(page.get_by_label(label)).to_have_value(typed)
+
+
+def test_back_and_save_works_where_nobody_else_has_saved(deploy, open_console):
+    deployment = deploy(standard_estate(1, 0), config(DESCRIPTION))
+    page = open_console(deployment)
+    page.goto("/scope")
+    page.get_by_label("Exclude").fill("acme>mine")
+    leave_and_come_back(page)
+    page.get_by_role("button", name="Save scope").click()
+    expect(page.get_by_text("Saved.")).to_be_visible()
+    assert "acme>mine" in deployment.api.get("/v1/config").text
+
+
+def test_back_and_start_never_syncs_another_tabs_version(deploy, open_console):
+    deployment = deploy(standard_estate(1, 0), config(DESCRIPTION, STATUS))
+    page = open_console(deployment)
+    page.goto("/synchronize")
+    page.get_by_label("Retract").check()
+    remove_the_first_mapping_in_another_tab(deployment, page)
+    leave_and_come_back(page)
+    page.get_by_role("button", name="Start full sync").click()
+    expect(page.get_by_role("alert")).to_contain_text("version 2 is in force")
+    assert deployment.get("/v1/syncs")["syncs"] == []
+
+
+def remove_the_first_mapping_in_another_tab(deployment, page):
+    other = page.context.new_page()
+    other.goto("/mappings")
+    other.get_by_role("button", name="Remove").first.click()
+    expect(other.get_by_text("Saved.")).to_be_visible()
+    return deployment.api.get("/v1/config").text
+
+
+def leave_and_come_back(page):
+    page.get_by_role("link", name="Runs").click()
+    expect(page.get_by_role("heading", name="Runs")).to_be_visible()
+    page.go_back()

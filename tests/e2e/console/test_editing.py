@@ -1,8 +1,10 @@
+import json
 from itertools import product
 
 import pytest
 
 from catalog_sandbox import demo
+from catalog_sync.rules import document
 from catalog_sync.rules.read_config import read_config
 from catalog_sync.usecases.errors import Invalid
 from catalog_sync_app.console.editing import add_mapping, change_mapping, edited, remove_mapping, set_scope
@@ -106,3 +108,28 @@ def test_a_document_of_comments_keeps_them():
 def test_an_edit_that_an_alias_would_spread_is_refused():
     with pytest.raises(Invalid, match="as text"):
         edited("scope:\n  include: &same [a]\n  exclude: *same\n", set_scope([], ["a", "b"], ["a"]))
+
+
+@pytest.mark.parametrize(
+    "blanks",
+    [
+        "Scope:  # Later.\nPropagation: ~\n",
+        "scope:\n  include:\n    # - acme>sales\n  exclude: [a]\n# On.\npropagation:\n# The end.\n",
+        "propagation: null\nscope:\n  include:\n    # - acme>sales\n",
+        "propagation: null\nscope: {include: }\n",
+    ],
+)
+def test_no_edit_leaves_a_blank_that_a_save_refuses(blanks):
+    text = f"systems: [BigQuery]\nglossary: acme.global.collibra\nmappings: [{{from: status, to: a.b.c>d}}]\n{blanks}"
+    for edit, written in product(EDITS[:4], [text, json.dumps(document.parse(text).data)]):
+        result = edited(written, edit)
+        data = document.parse(result).data
+        assert data["propagation"] == {}
+        assert data["scope"].get("include", []) is not None
+        assert comments(result) == comments(written)
+        assert not read_config(result).mistakes
+
+
+@pytest.mark.parametrize("text", ["", "# Soon.\n", "null", "---\n"])
+def test_an_edit_that_says_nothing_is_not_an_empty_file(text):
+    assert document.parse(edited(text, set_scope([], [], []))).data == {}

@@ -1,5 +1,7 @@
-from tests.e2e.console.support import visit
-from tests.e2e.estates import DESCRIPTION, GOVERNANCE, STATUS, config, standard_estate
+import pytest
+
+from tests.e2e.console.support import store_unjudged, visit
+from tests.e2e.estates import DESCRIPTION, GLOSSARY, GOVERNANCE, STATUS, config, standard_estate
 
 DOCUMENT = f"# Ours.\nsystems: [BigQuery]\nmappings:\n  - {{from: status, to: {GOVERNANCE}>status}}\n"
 TAGS = {"from": "tags", "to": f"{GOVERNANCE}>tags"}
@@ -102,3 +104,75 @@ def test_an_outage_keeps_the_page_and_the_input(deploy):
     assert "could not be loaded" in page.text
     refused = page.press("Add mapping", **TAGS)
     assert (refused.status, refused.typed("to")) == (503, TAGS["to"])
+
+
+@pytest.mark.parametrize(
+    ("url", "button", "typed"),
+    [("/scope", "Save scope", {"include": " \n"}), ("/configuration", "Save", {"text": DOCUMENT})],
+)
+def test_removing_the_last_included_path_asks_first(deploy, url, button, typed):
+    deployment = deploy(standard_estate(1, 0), DOCUMENT + "scope: {include: [acme>sales, acme>mart]}\n")
+    assert "Saved." in visit(deployment, "/scope").press("Save scope", include="acme>sales").text
+    before = saved(deployment)
+    asking = visit(deployment, url).press(button, **typed).press(button)
+    assert "Put everything in scope?" in asking.text
+    assert saved(deployment) == before
+    assert "Saved." in asking.press("Yes, include everything").text
+    assert "acme>sales" not in saved(deployment)
+    assert "Saved." in visit(deployment, "/scope").press("Save scope", exclude="acme>hr").text
+
+
+@pytest.mark.parametrize(
+    ("url", "button", "typed"),
+    [
+        ("/scope", "Save scope", {}),
+        ("/mappings", "Add mapping", TAGS),
+        ("/mappings/1", "Save mapping", TAGS),
+        ("/configuration", "Save", {"text": DOCUMENT + "scope: {exclude: [acme>sales>t0, acme>slaes]}"}),
+    ],
+)
+def test_every_save_shows_the_patterns_that_match_nothing(deploy, url, button, typed):
+    deployment = deploy(standard_estate(1, 0), DOCUMENT + "scope: {exclude: [acme>sales>t0, acme>slaes]}\n")
+    page = visit(deployment, url).press(button, **typed)
+    assert page.texts("//*[@role='status']//li") == ["acme>slaes"]
+    assert "match nothing" in page.text
+
+
+def test_a_save_says_when_its_patterns_could_not_be_checked(deploy):
+    deployment = deploy(standard_estate(1, 0), "systems: [BigQuery]")
+    deployment.fail({"call": "collibra.read", "status": 503})
+    page = visit(deployment, "/scope").press("Save scope", exclude="acme>hr")
+    assert "Saved." in page.text and "could not be asked" in page.text
+
+
+@pytest.mark.parametrize("blank", ["scope:\n", "scope:\n  include:\n    # - acme>sales\n"])
+def test_a_stored_document_with_blanks_opens_and_is_saved_with_them_spelled_out(deploy, blank):
+    deployment = deploy(standard_estate(1, 0, collibra={"terms": {"Classification.Confidential": {}}}), DOCUMENT)
+    text = f"{DOCUMENT}{blank}glossary: {GLOSSARY}\npropagation:\n"
+    store_unjudged(deployment, text)
+    assert visit(deployment, "/configuration").typed("text") == text
+    assert [visit(deployment, url).status for url in ("/scope", "/synchronize", "/mappings/1")] == [200] * 3
+    assert visit(deployment, "/mappings").press("Add mapping", **TAGS).texts("//*[@role='alert']") == []
+    assert "propagation: {}" in saved(deployment)
+
+
+def test_a_sync_starts_only_on_the_version_that_was_shown(deploy):
+    deployment = deploy(standard_estate(1, 0), config(STATUS, scope={"include": ["acme>mart"]}))
+    page = visit(deployment, "/synchronize")
+    deployment.save(config(STATUS, scope={"include": ["acme>*"]}))
+    assert page.press("Plan first").status == 412
+    again = page.press("Start full sync", retract="on")
+    assert (again.status, "acme>*" in again.text) == (412, True)
+    assert deployment.api.post("/synchronize").status_code == 400
+    assert deployment.get("/v1/syncs")["syncs"] == []
+    again.press("Start full sync")
+    assert [(run["config_version"], run["retract"]) for run in deployment.get("/v1/syncs")["syncs"]] == [(2, True)]
+
+
+def test_a_stored_pattern_that_a_save_refuses_is_shown_for_correcting(deploy):
+    deployment = deploy(standard_estate(1, 0), DOCUMENT)
+    store_unjudged(deployment, DOCUMENT + "scope: {exclude: [acme.hr.pay]}\n")
+    refused = visit(deployment, "/scope").press("Save scope")
+    assert (refused.status, refused.typed("exclude").strip()) == (422, "acme.hr.pay")
+    assert "Saved." in refused.press("Save scope", exclude="acme>hr>pay").text
+    assert visit(deployment, "/scope", base=1).typed("exclude") == "acme.hr.pay"

@@ -1,3 +1,4 @@
+from catalog_sync.usecases import runs
 from catalog_sync_app.console.route_picture import draw
 from tests.e2e.console.support import TWO_WAY, demo_deployment, in_conflict, visit
 from tests.e2e.deployment import writes
@@ -106,3 +107,38 @@ def test_routes_share_their_ends_and_a_long_one_is_shortened():
     picture = draw([["a", "m", "z"], ["m", "z"], ["b", "m", "z"], [*map(str, range(200)), "z"]])
     assert sorted(box.name for box in picture.boxes) == ["0", "197 more steps", "198", "199", "a", "b", "m", "z"]
     assert len({(box.x, box.y) for box in picture.boxes}) == len(picture.arrows) + 1 == 8
+
+
+def test_the_message_of_a_run_that_succeeded_is_shown(deploy, monkeypatch):
+    deployment = deploy(standard_estate(1, 0), config(STATUS))
+    end_run = runs.end_run
+    monkeypatch.setattr(runs, "end_run", lambda services, run, state, _: end_run(services, run, state, "Take note."))
+    run = deployment.sync()
+    assert run["state"] == "succeeded"
+    for url in ("/", "/runs", f"/runs/{run['id']}"):
+        assert "Take note." in visit(deployment, url).text
+
+
+def test_a_resolution_says_what_each_side_holds_even_where_its_write_was_refused(deploy):
+    for faults, said, google_now in (
+        ([], "Both sides now hold 'Says Collibra'.", "Says Collibra"),
+        ([{"call": "bigquery.write", "status": 403}], "Google holds 'Says Google'. The write did not", "Says Google"),
+    ):
+        deployment = deploy(in_conflict(), TWO_WAY)
+        deployment.sync()
+        deployment.fail(*faults)
+        page = visit(deployment, "/conflicts").press("Keep Collibra's")
+        assert said in page.texts("//*[@role='alert']" if faults else "//*[@role='status']")[0]
+        assert "Resolved" not in page.text
+        afterwards = visit(deployment, "/changes").texts("//small[.='Afterwards']/following-sibling::span")
+        assert afterwards == ["Says Collibra", google_now]
+
+
+def test_a_conflict_is_shown_with_its_reason(deploy):
+    deployment = deploy(in_conflict('Says <img src="/chart.png">', "Says"), TWO_WAY)
+    deployment.sync()
+    deployment.edit_google(ORDERS, {"description": "Says more"})
+    reason = deployment.conflicts()[0]["reason"]
+    assert "image" in reason
+    for url in ("/conflicts", "/changes", f"/explain?path={ORDERS}"):
+        assert reason in visit(deployment, url).text

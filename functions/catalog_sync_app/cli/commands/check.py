@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from catalog_sync_app.cli import config_file
+from catalog_sync_app.cli import config_file, views
 from catalog_sync_app.cli.api import Json
 from catalog_sync_app.cli.connection import connect
 from catalog_sync_app.cli.failure import BAD_INPUT, NOT_DONE, Failure
@@ -40,7 +40,7 @@ def _show(document: config_file.Document, verdict: Json) -> None:
     for warning in verdict["warnings"]:
         say(("Warning: ", "yellow"), warning)
     for pattern in verdict["unmatched_patterns"]:
-        say(("Warning: ", "yellow"), f"The pattern '{pattern}' matches nothing in Collibra.")
+        say(*views.unmatched_warning(pattern))
     for project, permissions in verdict["lacking_permissions"].items():
         say(("Lacking permissions ", "red"), f"on {project}: {', '.join(permissions)}")
     for line in document.mistake_lines(verdict["errors"]):

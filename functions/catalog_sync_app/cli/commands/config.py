@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from catalog_sync_app.cli import config_file
+from catalog_sync_app.cli import config_file, views
 from catalog_sync_app.cli.connection import connect
 from catalog_sync_app.cli.options import AsJson, State, Url, group
 from catalog_sync_app.cli.terminal import note, say, say_columns, say_json, when
@@ -41,7 +41,11 @@ def save(
     document = config_file.read(file)
     with connect(url, state, if_absent="create") as api:
         saved = config_file.save(api, document)
-    return say_json(saved) if as_json else say(f"Saved {document.name} as configuration {saved['version']}.")
+    if as_json:
+        say_json(saved)
+    else:
+        say(f"Saved {document.name} as configuration {saved['version']}.")
+    views.note_unmatched(saved)
 
 
 @commands.command()

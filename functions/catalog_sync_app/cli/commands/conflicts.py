@@ -8,8 +8,9 @@ import typer
 from catalog_sync_app.cli import views
 from catalog_sync_app.cli.api import segment
 from catalog_sync_app.cli.connection import connect
+from catalog_sync_app.cli.failure import NOT_DONE
 from catalog_sync_app.cli.options import AsJson, Beneath, State, Url, group
-from catalog_sync_app.cli.terminal import counted, quoted, say, say_json
+from catalog_sync_app.cli.terminal import counted, say, say_json
 
 commands = group("List or resolve values that were edited on both sides. By itself, it lists.")
 
@@ -35,15 +36,18 @@ def list_conflicts(path: Beneath = None, url: Url = None, state: State = None, a
 @commands.command()
 def resolve(
     conflict_id: Annotated[str, typer.Argument(metavar="ID", help="The conflict's ID, as the list prints it.")],
-    keep: Annotated[Side, typer.Option(case_sensitive=False, help="The side whose value both will have.")],
+    keep: Annotated[Side, typer.Option(case_sensitive=False, help="The side whose value is to be kept.")],
     url: Url = None,
     state: State = None,
     as_json: AsJson = False,
-) -> None:
-    """Keep one side. Refused if either has changed again."""
+) -> int:
+    """Keep one side, and say what each then holds. Refused if either has changed again."""
     with connect(url, state, "all") as api:
-        conflict = api.post(f"/conflicts/{segment(conflict_id)}/resolve", {"keep": keep})
+        resolved = api.post(f"/conflicts/{segment(conflict_id)}/resolve", {"keep": keep})
         api.finish()
     if as_json:
-        return say_json(conflict)
-    return say(f"Kept {keep.capitalize()}'s {conflict['target']} of {conflict['path']}: {quoted(conflict[keep])}")
+        say_json(resolved)
+    else:
+        say((resolved["path"], "bold"), f"  {resolved['target']}")
+        say("  ", resolved["message"])
+    return NOT_DONE if resolved["refused"] else 0

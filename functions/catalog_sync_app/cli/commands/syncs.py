@@ -68,12 +68,19 @@ def sync(
                 _preview(api, document, how)
             if not ask(f"Save {document.name} and sync?" if is_new else "Sync?"):
                 raise Failure("The sync was not confirmed. Nothing was changed.", NOT_DONE)
-        run = _start(api, saved.version, how) if saved and not is_new else _save_and_start(api, document, saved, how)
+        of_the_save: Json = {}
+        if saved and not is_new:
+            run = _start(api, saved.version, how)
+        else:
+            answer = config_file.save(api, document, replaces=saved.version if saved else 0)
+            views.note_unmatched(answer)
+            of_the_save["unmatched_patterns"] = answer["unmatched_patterns"]
+            run = _start_after_save(api, document, answer["version"], saved, how)
         follow(api, run)
         api.finish()
         # If it was cut short, writes that were under way have added to its counts since.
         run = api.get(f"/syncs/{run['id']}")
-        _show_outcome(api, run, as_json)
+        _show_outcome(api, run | of_the_save, as_json)
     return _exit_code(run)
 
 
@@ -102,8 +109,7 @@ def _start(api: Api, version: int, how: Json) -> Json:
     return api.post("/syncs", how | {"config_version": version})
 
 
-def _save_and_start(api: Api, document: Document, replaced: Document | None, how: Json) -> Json:
-    version = config_file.save(api, document, replaces=replaced.version if replaced else 0)["version"]
+def _start_after_save(api: Api, document: Document, version: int, replaced: Document | None, how: Json) -> Json:
     try:
         run = _start(api, version, how)
     except Refusal as refusal:

@@ -1,0 +1,74 @@
+"""The version of the configuration that a form is filled from, and that alone it may replace or start.
+
+It is in the page's address, as `base`. On Back, a browser fetches the page again and puts the old typing into it, so a
+page that took the newest version would pass that typing off as an edit of something the user never saw.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
+from typing import ParamSpec
+
+from flask import redirect, request
+from werkzeug import Response
+from werkzeug.exceptions import BadRequest
+
+from catalog_sync.rules import document
+from catalog_sync.rules.config import Config
+from catalog_sync.rules.read_config import read_config
+from catalog_sync.usecases import rulebooks, save_config
+from catalog_sync_app.console.pages import asked, may_change, query_with
+from catalog_sync_app.context import services
+
+Arguments = ParamSpec("Arguments")
+
+
+@dataclass(frozen=True)
+class Base:
+    version: int
+    config: Config
+
+
+def pinned(view: Callable[Arguments, Response]) -> Callable[Arguments, Response]:
+    """For a page with such a form: sends the browser on to an address that names the version."""
+
+    @wraps(view)
+    def with_base(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Response:
+        if request.method == "GET" and may_change():
+            newest = rulebooks.read_control(services()).config_version
+            if _asked_version(newest) is None:
+                query = query_with(base=str(newest), done=asked("done"))
+                return redirect(request.script_root + request.path + query, 303)
+        return view(*args, **kwargs)
+
+    return with_base
+
+
+def page_base() -> Base:
+    """The one in the address, or else the newest."""
+    book = rulebooks.rulebook_as_saved(services())
+    version = _asked_version(book.version)
+    if version is None or version == book.version:
+        return Base(book.version, book.config)
+    return Base(version, read_config(saved_text(version), is_stored=True).config)
+
+
+def form_version() -> int:
+    version = request.form.get("version", type=int)
+    if version is None:
+        raise BadRequest("The form does not say which version it was filled from. Load the page again.")
+    return version
+
+
+def saved_text(version: int) -> str:
+    if not version:
+        return ""
+    _, sent = save_config.saved_document(services(), version)
+    return document.decode(sent).replace("\r\n", "\n")
+
+
+def _asked_version(newest: int) -> int | None:
+    version = request.args.get("base", type=int)
+    if version is None or not 0 <= version <= newest:
+        return None
+    return version

@@ -1,0 +1,51 @@
+"""Saves a form's document: what is asked before, and what is said after."""
+
+from werkzeug import Response as Redirect
+
+from catalog_sync.rules.config import Config
+from catalog_sync.rules.read_config import config_patterns, read_config
+from catalog_sync.usecases import rulebooks, save_config
+from catalog_sync_app.console.base_version import form_version
+from catalog_sync_app.console.pages import asked, blueprint, go_to
+from catalog_sync_app.context import caller, services
+
+_UNKNOWN = "unknown"
+
+
+class WouldIncludeEverything(Exception):
+    """The last included path would go, and the user has not yet said that they mean it."""
+
+
+def save(text: str, then: str) -> Redirect:
+    reading = read_config(text)
+    if not reading.mistakes and _drops_last_include(reading.config) and asked("everything") != "yes":
+        raise WouldIncludeEverything
+    saved = save_config.save_config(services(), text.encode(), caller(), replaces=form_version())
+    unmatched = _as_numbers(saved.unmatched_patterns, reading.config)
+    return go_to(then, done="saved", base=saved.version, unmatched=unmatched or None)
+
+
+@blueprint.app_template_global()
+def unmatched_at_save(config: Config) -> list[str] | None:
+    """The patterns that the save before this page found to match nothing. None if it could not tell."""
+    if asked("unmatched") == _UNKNOWN:
+        return None
+    numbers = set(asked("unmatched").split("."))
+    return [pattern for number, pattern in enumerate(_patterns(config)) if str(number) in numbers]
+
+
+def _drops_last_include(wanted: Config) -> bool:
+    book = rulebooks.rulebook_as_saved(services())
+    # A stale form is refused anyway, so there is nothing to ask.
+    return book.version == form_version() and bool(book.config.scope.include) and not wanted.scope.include
+
+
+def _as_numbers(unmatched: list[str] | None, config: Config) -> str:
+    """Their places in the configuration, since the patterns themselves may not fit in an address."""
+    if unmatched is None:
+        return _UNKNOWN
+    return ".".join(str(number) for number, pattern in enumerate(_patterns(config)) if pattern in unmatched)
+
+
+def _patterns(config: Config) -> list[str]:
+    return list(dict.fromkeys(config_patterns(config)))
