@@ -105,9 +105,10 @@ class StrikeTracker:
 
 def _has_line_through(style: str) -> bool:
     decoration = ""
+    is_important = False
     for declaration in style.split(";"):
         name, _, value = declaration.partition(":")
-        is_outranked = "important" in decoration[-20:] and "important" not in value
-        if _DECORATION.fullmatch(name.strip()) and not is_outranked:
-            decoration = value.strip()
+        if _DECORATION.fullmatch(name.strip()) and ("important" in value or not is_important):
+            decoration = value
+            is_important = "important" in value
     return "line-through" in decoration

@@ -40,18 +40,20 @@ def _activity(row: Json) -> Activity:
     )
 
 
-def _mentioned(part: object) -> Iterator[str]:
-    match part:
-        case str():
-            yield from _UUID.findall(part.lower())
-        case {"type": str(kind)} if kind in _NEVER_ASSETS or kind.endswith("Type"):
-            return
-        case list():
-            for item in part:
-                yield from _mentioned(item)
-        case dict():
-            skipped = _KEYS_OF_OTHER_THINGS + (("old", "new") if part.get("field") in ("status", "type") else ())
-            yield from _mentioned([value for key, value in part.items() if key not in skipped])
+def _mentioned(description: object) -> Iterator[str]:
+    """Without recursion, since an attribute's text may be JSON of any depth."""
+    parts = [description]
+    while parts:
+        match part := parts.pop():
+            case str():
+                yield from _UUID.findall(part.lower())
+            case {"type": str(kind)} if kind in _NEVER_ASSETS or kind.endswith("Type"):
+                pass
+            case list():
+                parts += part
+            case dict():
+                skipped = _KEYS_OF_OTHER_THINGS + (("old", "new") if part.get("field") in ("status", "type") else ())
+                parts += [value for key, value in part.items() if key not in skipped]
 
 
 def _owners_changed_on(description: object) -> list[str]:

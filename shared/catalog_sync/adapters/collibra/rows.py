@@ -66,12 +66,11 @@ def source_ids(row: Json) -> tuple[str, ...]:
 
 
 def attributes(row: Json) -> dict[str, tuple[AttributeValue, ...]]:
-    by_type: dict[str, tuple[AttributeValue, ...]] = {}
+    by_type: dict[str, list[AttributeValue]] = {}
     for attribute in _oldest_first(row.get("attributes", [])):
         if values := _values(attribute):
-            type_id = attribute["type"]["id"]
-            by_type[type_id] = (*by_type.get(type_id, ()), *values)
-    return by_type
+            by_type.setdefault(attribute["type"]["id"], []).extend(values)
+    return {type_id: tuple(values) for type_id, values in by_type.items()}
 
 
 def owners(row: Json) -> tuple[Owner, ...]:
@@ -96,6 +95,8 @@ def _values(attribute: Json) -> list[AttributeValue]:
         case {"stringValues": list(several)}:
             return several
         case {"stringValues": str(text)}:
+            # The module refuses a field over 128 KB, and its only setting for that is the process's.
+            csv.field_size_limit(max(csv.field_size_limit(), len(text)))
             lines = csv.reader(io.StringIO(text, newline=""), skipinitialspace=True)
             return [value for line in lines for value in line]
     return []
