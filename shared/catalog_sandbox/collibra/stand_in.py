@@ -4,6 +4,8 @@ import gc
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
+from email.utils import formatdate
 from typing import Any
 
 from catalog_sandbox.collibra import auth, estate, graph, rest
@@ -21,12 +23,16 @@ class CollibraStandIn:
     def __init__(self, gate: Gate) -> None:
         self.graphql_enabled = True
         """Some instances have no Knowledge Graph API, and answer 404."""
+        self.clock_offset = 0.0
+        """Seconds by which its clock is ahead of everybody else's. That clock dates its history and its answers."""
+        self.sends_date = True
+        """A proxy may drop the `Date` header."""
         self.quirks = graph.Quirks()
         self.observers: list[Callable[[Exchange], None]] = []
         """Called with each request and its answer, just before that is sent."""
         self._gate = gate
         self._lock = threading.RLock()
-        self._world = World(lambda: gate.now())
+        self._world = World(self._now)
         self._accounts = auth.Accounts(lambda: gate.now())
         self._rest = rest.Rest(self._world)
         self._server: Server | None = None
@@ -81,8 +87,13 @@ class CollibraStandIn:
             Patcher(editor, planned).apply()
             return list(editor.changed)
 
+    def _now(self) -> float:
+        return self._gate.now() + self.clock_offset
+
     def _answer(self, request: Request) -> Response:
         response = self._accounts.issue_token(request) if request.path == TOKEN_PATH else self._counted(request)
+        if self.sends_date:
+            response = replace(response, headers={**response.headers, "Date": formatdate(self._now(), usegmt=True)})
         for observer in self.observers:
             observer(Exchange(request, response))
         return response

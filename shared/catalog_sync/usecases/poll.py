@@ -4,7 +4,6 @@ import base64
 import gzip
 import json
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
 import structlog
 
@@ -13,13 +12,14 @@ from catalog_sync.rules.hints import MOST_NAMES
 from catalog_sync.rules.problems import Problem
 from catalog_sync.rules.rulebook import Rulebook
 from catalog_sync.usecases import jobs, problems, rulebooks
+from catalog_sync.usecases.checkpoint import POLLER_CHECKPOINT, PollerCheckpoint
 from catalog_sync.usecases.errors import Invalid, Outdated, ServiceError, TooLarge
 from catalog_sync.usecases.jobs import DrainJob
 from catalog_sync.usecases.leases import leasing
 from catalog_sync.usecases.parallel import in_chunks
 from catalog_sync.usecases.save_config import save_config
 from catalog_sync.usecases.services import Services
-from catalog_sync.usecases.shelves import CHECKPOINT, WAITING, Checkpoint
+from catalog_sync.usecases.shelves import WAITING
 from catalog_sync.usecases.shift import Shift
 from catalog_sync.usecases.watch_run import watch_overdue_runs
 
@@ -27,8 +27,6 @@ log = structlog.get_logger()
 
 LEASE = OWNER = "poller"
 WINDOW_SECONDS = 900
-OVERLAP_SECONDS = 300
-"""An activity can appear after later ones have, and Collibra's clock is not ours."""
 
 
 def poll(services: Services) -> bool:
@@ -52,21 +50,42 @@ def poll(services: Services) -> bool:
 
 
 def _catch_up(services: Services, shift: Shift) -> float:
+    """Returns how far it got, by our clock."""
     now = services.clock.now()
-    checkpoint = CHECKPOINT.one(services.store)
-    if checkpoint is None or not rulebooks.rulebook_as_saved(services).config.writes_anything:
-        shift.leases[0].commit([CHECKPOINT.put(Checkpoint(first=now, reached=now))])
+    stored = POLLER_CHECKPOINT.one(services.store)
+    writes_anything = rulebooks.rulebook_as_saved(services).config.writes_anything
+    if stored is None or not writes_anything:
+        start = PollerCheckpoint(first=now, reached=now, offset=stored.offset if stored else 0)
+        _save(shift, start)
+        if writes_anything:
+            # Only for the time in the answer.
+            next(services.collibra.activities(now, now), None)
+            _save(shift, start.started_by(services.collibra.clock_offset()))
         return now
     book = rulebooks.saved_rulebook(services, rulebooks.read_control(services).config_version)
-    while checkpoint.reached < now and not shift.is_over:
-        checkpoint = _read_window(services, book, checkpoint, min(now, checkpoint.reached + WINDOW_SECONDS), shift)
-        shift.leases[0].commit([CHECKPOINT.put(checkpoint)])
+    checkpoint = stored.not_after(now)
+    is_first_window = True
+    while (is_first_window or checkpoint.reached < now) and not shift.is_over:
+        end = min(now, checkpoint.reached + WINDOW_SECONDS)
+        seen = _read_window(services, book, checkpoint, end, shift)
+        # Once a poll, or servers that disagree on the time could send it back and forth for ever.
+        measured = services.collibra.clock_offset() if is_first_window else None
+        checkpoint = checkpoint.after_reading(end, seen, measured)
+        _save(shift, checkpoint)
+        is_first_window = False
     return checkpoint.reached
 
 
-def _read_window(services: Services, book: Rulebook, checkpoint: Checkpoint, end: float, shift: Shift) -> Checkpoint:
+def _save(shift: Shift, checkpoint: PollerCheckpoint) -> None:
+    shift.leases[0].commit([POLLER_CHECKPOINT.put(checkpoint)])
+
+
+def _read_window(
+    services: Services, book: Rulebook, checkpoint: PollerCheckpoint, end: float, shift: Shift
+) -> dict[str, float]:
+    """Publishes what is new, and returns all the activities seen."""
     seen, ids, containers = dict(checkpoint.seen), dict[str, None](), set[str]()
-    for page in services.collibra.activities(max(checkpoint.first, checkpoint.reached - OVERLAP_SECONDS), end):
+    for page in services.collibra.activities(checkpoint.resume_at, end + checkpoint.offset):
         fresh: list[Activity] = [each for each in page if each.id not in seen]
         seen |= {each.id: each.at for each in fresh}
         # In the order in which they came, so that a table's columns tend to share a message.
@@ -77,9 +96,7 @@ def _read_window(services: Services, book: Rulebook, checkpoint: Checkpoint, end
     if containers and book.needs.inherited_owners:
         heirs = book.tables_in_scope(services.collibra.names_within(containers, book.types.synced))
         services.publisher.publish(_messages("paths", sorted(heirs)))
-    return replace(
-        checkpoint, reached=end, seen={key: at for key, at in seen.items() if at >= end - OVERLAP_SECONDS - 1}
-    )
+    return seen
 
 
 def _messages(key: str, names: Iterable[str]) -> Iterator[bytes]:

@@ -7,7 +7,7 @@ of an answer. Reads retry by themselves. A write is sent once, because only its 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 from catalog_sync.rules.collibra import (
     Activity,
@@ -54,6 +54,25 @@ class Pacer(Protocol):
         """Waits for room for one call, and says whether it had to. Raises Throttled rather than wait long."""
 
 
+class Meter(Protocol):
+    """Hears how wide the tables of a batch turn out to be, while they are being read."""
+
+    def hold_assets(self, count: int) -> None:
+        """So many have been read so far. What it raises ends the read, and reaches the reader's caller."""
+
+    def fits_columns(self, table: str, count: int) -> bool: ...
+
+
+current_meter: ContextVar[Meter | None] = ContextVar("meter", default=None)
+
+
+class ClockOffset(NamedTuple):
+    """Bounds on the seconds by which another clock is ahead of ours."""
+
+    least: float
+    most: float
+
+
 class Collibra(Protocol):
     def vocabulary(self) -> Vocabulary: ...
 
@@ -69,7 +88,10 @@ class Collibra(Protocol):
         """Assets of these exact types in these domains or communities, at any depth. Other IDs are ignored."""
 
     def assets(self, full_names: Collection[str], parents: Collection[str], needs: Needs) -> list[Asset]:
-        """The assets with one of `full_names`, and those whose name is one of `parents`, `>`, and more."""
+        """The assets with one of `full_names`, and those whose name is one of `parents`, `>`, and more.
+
+        It tells the current meter of each page.
+        """
 
     def terms(self, type_ids: Collection[str], inheritance_relation_id: str | None) -> list[Term]:
         """Every asset of these exact types. A term's parents are the sources of its incoming relations of that type.
@@ -84,7 +106,10 @@ class Collibra(Protocol):
         """
 
     def activities(self, start: float, end: float) -> Iterator[list[Activity]]:
-        """Page by page. Both ends are included."""
+        """Page by page. Both ends are included, and all times are by Collibra's clock."""
+
+    def clock_offset(self) -> ClockOffset | None:
+        """As the latest answer of its REST API showed it; None if that did not. It makes no call."""
 
     def set_attribute(self, asset_id: str, attribute: AttributeType, values: Sequence[AttributeValue]) -> None:
         """Replaces all of the asset's values of that type. Rich text is given as HTML."""
@@ -92,7 +117,7 @@ class Collibra(Protocol):
 
 class BigQuery(Protocol):
     def read(self, table: str) -> Table:
-        """A table or a dataset. Raises Absent or DatasetAbsent."""
+        """A table or a dataset. Raises Absent or DatasetAbsent, or Throttled if the current meter has no room."""
 
     def location(self, dataset: str) -> str:
         """In lower case. Remembered for some minutes, also from `read`. Raises DatasetAbsent."""

@@ -4,6 +4,7 @@ import uuid
 import pytest
 
 from catalog_sync.adapters.collibra import CollibraClient
+from catalog_sync.adapters.collibra.clock_offset import offset_of
 from catalog_sync.rules.collibra import TABLE_TYPE
 from tests.contract.collibra_adapter.support import ORDERS, Answer, ids, load, tables
 
@@ -96,3 +97,20 @@ def test_an_odd_description_gives_what_it_can(server, clock, description, mentio
     client = CollibraClient(server.url, lambda: {"username": "u", "password": "secret"}, clock, timeout=5)
     [[activity]] = client.activities(0, 2)
     assert (activity.mentioned_ids, activity.owners_changed_on) == (mentioned, set())
+
+
+def test_the_date_of_an_answer_is_by_the_clock_that_dates_the_history(collibra, client, clock):
+    collibra.clock_offset = -400.5
+    collibra.patch({"collibra": {"assets": tables(["orders"])}})
+
+    [[activity]] = client.activities(0, clock.now())
+
+    least, most = client.clock_offset()
+    assert least <= activity.at - clock.now() == -400.5 <= most <= least + 1
+
+
+@pytest.mark.parametrize(
+    "date", ["", "soon", "Thu, 01 Jan 1970 00:00:00 GMT", "Sat, 31 Feb 2026 00:00:00 GMT", f"1 Jan {'9' * 50} 0:0"]
+)
+def test_a_date_that_cannot_be_true_says_nothing_of_the_clock(clock, date):
+    assert offset_of(date, clock.now(), clock.now()) is None

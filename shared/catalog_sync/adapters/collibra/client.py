@@ -25,7 +25,7 @@ from catalog_sync.rules.collibra import (
 from catalog_sync.rules.paths import SEPARATOR, is_uuid
 from catalog_sync.usecases.errors import COLLIBRA, Unavailable
 from catalog_sync.usecases.parallel import in_chunks
-from catalog_sync.usecases.ports import Clock
+from catalog_sync.usecases.ports import Clock, ClockOffset, current_meter
 
 PREFIXES_A_QUERY = 100
 
@@ -120,6 +120,9 @@ class CollibraClient:
         with _understood():
             yield from read_activities(self._session, start, end)
 
+    def clock_offset(self) -> ClockOffset | None:
+        return self._session.clock_offset
+
     def set_attribute(self, asset_id: str, attribute: AttributeType, values: Sequence[AttributeValue]) -> None:
         rest.set_attribute(self._session, asset_id, attribute, values)
 
@@ -132,7 +135,10 @@ class CollibraClient:
         exact = [{"fullName": {"in": batch}} for batch in in_chunks(sorted(full_names), VALUES_A_FILTER)]
         found: dict[str, Json] = {}
         for choices in in_chunks(exact + _starting_with(prefixes), PREFIXES_A_QUERY):
-            found |= {row["id"]: row for row in self._graph.rows("assets", {"_or": choices}, shape, is_asked_for)}
+            for page in self._graph.pages("assets", {"_or": choices}, shape, is_asked_for):
+                found |= {row["id"]: row for row in page}
+                if meter := current_meter.get():
+                    meter.hold_assets(len(found))
         return list(found.values())
 
     def _under(self, prefixes: Collection[str], where: Json, shape: Shape) -> Iterator[Json]:

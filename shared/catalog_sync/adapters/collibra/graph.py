@@ -71,14 +71,18 @@ class Graph:
         self._session = session
         self._longest_seen: dict[str, int] = {}
 
-    def rows(
+    def rows(self, root: Root, where: Json, shape: Shape) -> Iterator[Json]:
+        for page in self.pages(root, where, shape):
+            yield from page
+
+    def pages(
         self, root: Root, where: Json, shape: Shape, keep: Callable[[Json], bool] = lambda _: True
-    ) -> Iterator[Json]:
+    ) -> Iterator[list[Json]]:
         limit = min(LONGEST_LIST, NODE_BUDGET // shape.nodes())
         for page in self._pages(root, lambda paged: self._query(root, paged, shape, limit), where, limit):
             kept = list(filter(keep, page))
             self.complete(root, kept, shape.lists)
-            yield from kept
+            yield kept
 
     def complete(self, root: Root, rows: list[Json], lists: Iterable[Nested]) -> None:
         """Replaces each list that may have been cut off with the whole of it."""

@@ -5,11 +5,12 @@ from typing import Any, TypeAlias, TypeVar
 
 import requests
 
+from catalog_sync.adapters.collibra.clock_offset import offset_of
 from catalog_sync.adapters.collibra.http import checked_url, configured, is_passing, reaching, refuse_redirect
 from catalog_sync.adapters.collibra.sign_in import Grant, SignIn
 from catalog_sync.adapters.retries import with_retries
 from catalog_sync.usecases.errors import COLLIBRA, Absent, Forbidden, Refused, ServiceError, Unavailable
-from catalog_sync.usecases.ports import Clock
+from catalog_sync.usecases.ports import Clock, ClockOffset
 
 REST = "/rest/2.0"
 GRAPHQL = "/graphql/knowledgeGraph/v1"
@@ -30,6 +31,8 @@ class Session:
         self._sign_in = SignIn(self._url, credentials, clock, timeout)
         self._clock = clock
         self._timeout = timeout
+        self.clock_offset: ClockOffset | None = None
+        """As the latest answer to a REST read showed it."""
 
     def page(self, path: str, parameters: Json) -> Json:
         """One page of a REST list, with its `results`."""
@@ -83,11 +86,14 @@ class Session:
 
     def _send(self, method: str, path: str, **content: Any) -> tuple[Json, Grant]:
         grant = self._sign_in.grant()
+        sent = self._clock.now()
         response = self._request(method, path, grant, content)
         if response.status_code == 401:
             grant = self._sign_in.grant(rejected=grant)
             response = self._request(method, path, grant, content)
         refuse_redirect(response)
+        if method == "GET" and response.ok:
+            self.clock_offset = offset_of(response.headers.get("Date", ""), sent, self._clock.now())
         try:
             answer = response.json()
         except ValueError:
@@ -116,7 +122,7 @@ def _failure(method: str, path: str, response: requests.Response, complaint: str
     detail = f"{path} answered {status}" + (f": {complaint}" if complaint else ".")
     if is_passing(response):
         wait = response.headers.get("Retry-After", "")
-        if not wait.isdecimal():
+        if not wait.isdecimal() or len(wait) > 9:
             return Unavailable(COLLIBRA, detail)
         asked = _AskedToWait(COLLIBRA, detail)
         asked.seconds = int(wait)
