@@ -5,7 +5,7 @@ import sys
 import traceback
 from pathlib import Path
 
-from tests.benchmarks import cold_start, command_line, console, full_sync, hints, links, quota, scheduled, terms
+from tests.benchmarks import cold_start, command_line, console, full_sync, hints, links, quota, scheduled, terms, wide
 from tests.benchmarks.bench import Bench
 from tests.benchmarks.report import Report
 
@@ -17,6 +17,7 @@ BENCHMARKS = {
     "hint-under-load": hints.under_load,
     "calls": full_sync.calls,
     "shapes": full_sync.shapes,
+    "wide": wide.bursts,
     "interfaces": command_line.syncs,
     "quota": quota.throughput,
     "scheduled": scheduled.poller_and_repair,

@@ -12,8 +12,8 @@ from cachetools import TTLCache
 from catalog_sync.adapters.google_clients import Caller, GoogleClients
 from catalog_sync.rules import paths
 from catalog_sync.rules.google import Table
-from catalog_sync.usecases.errors import BIGQUERY, Absent, DatasetAbsent, Refused
-from catalog_sync.usecases.ports import Clock, Pacer
+from catalog_sync.usecases.errors import BIGQUERY, Absent, DatasetAbsent, Refused, Throttled
+from catalog_sync.usecases.ports import Clock, Pacer, current_meter
 
 Json = Mapping[str, Any]
 
@@ -40,6 +40,11 @@ class GoogleBigQuery:
             raise DatasetAbsent(BIGQUERY, error.detail) from error
         with self._lock:
             self._locations[dataset] = found.location
+        meter = current_meter.get()
+        if meter and not meter.fits_columns(table, len(found.descriptions)):
+            # The error's traceback would keep it in memory.
+            del found
+            raise Throttled(BIGQUERY, "there is no room in memory for so wide a table just now")
         return found
 
     def location(self, dataset: str) -> str:

@@ -8,8 +8,10 @@ import os
 import re
 import threading
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from catalog_sync.adapters.retries import with_retries
@@ -40,7 +42,9 @@ _SCOPES = ["https://www.googleapis.com/auth/cloud-platform"]
 _LOCAL_CHANNEL = [("grpc.max_receive_message_length", -1), ("grpc.enable_http_proxy", 0)]
 _BIGQUERY_LIMITS = {"rateLimitExceeded", "quotaExceeded"}
 # gRPC reports every failure to get a token as UNAVAILABLE, also those that only a new sign-in will cure.
-_SIGNED_OUT = re.compile(r"metadata from plugin failed.*(Reauthentication|invalid_grant|invalid_client)", re.DOTALL)
+_SIGNED_OUT = re.compile(
+    r"metadata from plugin failed.{0,2000}(Reauthentication|invalid_grant|invalid_client)", re.DOTALL
+)
 _BY_STATUS: dict[int, type[ServiceError]] = {
     401: Forbidden,
     403: Forbidden,
@@ -143,6 +147,10 @@ class GoogleClients:
         return client(transport=client.get_transport_class("grpc")(channel=channel))
 
     def _connect_bigquery(self) -> "BigQueryClient":
+        # The package keeps the ImportErrors of its optional extras. Their tracebacks would keep our whole stack, and
+        # so the first batch's tables, in memory for good.
+        with ThreadPoolExecutor(1) as apart:
+            apart.submit(import_module, "google.cloud.bigquery").result()
         from google.auth.transport.requests import AuthorizedSession
         from google.cloud.bigquery import Client
         from requests.adapters import HTTPAdapter

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from catalog_sync.rules.runs import Run, Ticket
 from catalog_sync.usecases import jobs, marks, rulebooks, waiting
 from catalog_sync.usecases.jobs import AdvanceJob, SyncJob
-from catalog_sync.usecases.outcome import Outcome
+from catalog_sync.usecases.outcome import THROTTLED_SECONDS, Outcome
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.shelves import TICKETS
 
@@ -48,6 +48,15 @@ def pick_up_loose_ends(services: Services, job: SyncJob, tickets: Iterable[Ticke
 def fold(services: Services, job: SyncJob, tables: Iterable[str]) -> None:
     """Folds a burst of work for a busy table into one sync a window."""
     jobs.queue_once(services, (job.but(tables=(table,)) for table in tables), BURST_WINDOW_SECONDS)
+
+
+def split(services: Services, parts: Iterable[SyncJob]) -> None:
+    jobs.queue_once(services, parts, window=0.5)
+
+
+def try_later(services: Services, job: SyncJob) -> None:
+    """For a batch that found no room in memory. The worker may have some for one that has not been there yet."""
+    jobs.queue_once(services, [job], window=0.5, delay=0 if job.at_once else THROTTLED_SECONDS)
 
 
 def hold_back(services: Services, job: SyncJob, run: Run | None) -> None:

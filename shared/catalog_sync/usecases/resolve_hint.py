@@ -1,5 +1,6 @@
 """Finds the tables that a hint is about, and syncs or queues them."""
 
+from collections import defaultdict
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from catalog_sync.usecases import follow_ups, jobs, marks, rulebooks, waiting
 from catalog_sync.usecases.jobs import ResolveJob, SyncJob
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.shelves import ID_LINKS, RECORD_SUMMARIES, table_tag
+from catalog_sync.usecases.widths import widths_in
 
 MOST_TABLES_AT_ONCE = 4
 BURST_GAP_SECONDS = 1
@@ -39,7 +41,7 @@ def resolve_hint(services: Services, job: ResolveJob) -> SyncJob | None:
         book = rulebooks.saved_rulebook(services, control.config_version, loaded_since=started)
     named = {*job.tables, *filter(None, map(book.table_of, assets))}
     ids = {*job.asset_ids, *(asset.id for asset in assets)}
-    tables = named | _fed_by(services, ids, named)
+    tables = named | _once_fed_by(services, book, ids, assets) | _linked_to(services, ids, named)
     if book.config.uses_terms:
         _mark_terms(services, book, job, assets, tables)
     ours = [table for table in tables if book.may_write(table)]
@@ -82,11 +84,19 @@ def _joins_burst(services: Services, job: SyncJob) -> bool:
     return True
 
 
-def _fed_by(services: Services, asset_ids: set[str], own_tables: set[str]) -> set[str]:
-    """The tables that the assets used to feed, and those that users have linked them to."""
-    former = {summary.table for summary in RECORD_SUMMARIES.find(services.store, asset_ids)}
+def _once_fed_by(services: Services, book: Rulebook, asset_ids: set[str], assets: list[AssetName]) -> set[str]:
+    """The tables that the assets used to feed. Mostly, those that feed one table now fed one table before."""
+    ids_by_table: dict[str | None, list[str]] = defaultdict(list)
+    for asset in sorted(assets, key=lambda asset: asset.full_name):
+        ids_by_table[book.table_of(asset)].append(asset.id)
+    strays = ids_by_table.pop(None, []) + sorted(asset_ids - {asset.id for asset in assets})
+    return widths_in(services).tables_tagged([*ids_by_table.values(), *([each] for each in strays)])
+
+
+def _linked_to(services: Services, asset_ids: set[str], own_tables: set[str]) -> set[str]:
+    """The tables that users have linked the assets to."""
     tags = [*asset_ids, *(table_tag("from", table) for table in own_tables)]
-    return former | {link.table for link in ID_LINKS.find(services.store, tags) if link.table}
+    return {link.table for link in ID_LINKS.find(services.store, tags) if link.table}
 
 
 def _mark_terms(services: Services, book: Rulebook, job: ResolveJob, assets: list[AssetName], tables: set[str]) -> None:

@@ -1,8 +1,7 @@
 """The loop. It is the only writer to tables, whatever asked for the work."""
 
-import threading
 from collections.abc import Iterable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import suppress
 from dataclasses import replace
 
 from catalog_sync.rules import linking, remembering
@@ -10,9 +9,10 @@ from catalog_sync.rules.case import Aim, Case, Resolution
 from catalog_sync.rules.collibra import HeldTerm
 from catalog_sync.rules.record import Record, Why
 from catalog_sync.rules.rulebook import Rulebook
-from catalog_sync.rules.runs import BATCH_ASSETS, Run, Ticket
+from catalog_sync.rules.runs import Run, Ticket
 from catalog_sync.rules.sources import Feed
 from catalog_sync.usecases import follow_ups, jobs, problems, rulebooks, waiting
+from catalog_sync.usecases.claims import Claim, NoRoom, claiming
 from catalog_sync.usecases.gather import gather
 from catalog_sync.usecases.jobs import Cause, SyncJob
 from catalog_sync.usecases.leases import Lease, leasing
@@ -25,12 +25,28 @@ from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.shelves import ATTRIBUTIONS, RECORDS, RUNS, TICKETS, ticket_key
 from catalog_sync.usecases.sync_table import sync_table
 from catalog_sync.usecases.turn import Turn
+from catalog_sync.usecases.widths import widths_in
 
 
 def sync_batch(
     services: Services, job: SyncJob, resolution: Resolution | None = None, caller: str | None = None
 ) -> list[Outcome]:
-    """Has no outcome for a table that is somebody else's turn, or not ours to write."""
+    """Has no outcome for a table that is somebody else's turn, not ours to write, or left to the queue."""
+    with claiming(services, job) as claim:
+        while True:
+            with suppress(NoRoom):
+                return _sync_claimed(services, job, claim, resolution, caller)
+            if claim.parts:
+                follow_ups.split(services, claim.parts)
+                return []
+            if not claim.wait():
+                follow_ups.try_later(services, job)
+                return []
+
+
+def _sync_claimed(
+    services: Services, job: SyncJob, claim: Claim, resolution: Resolution | None, caller: str | None
+) -> list[Outcome]:
     control = rulebooks.read_control(services)
     run = RUNS.one(services.store, job.run_id) if job.run_id else None
     if job.run_id and (run is None or run.state != "running"):
@@ -49,20 +65,16 @@ def sync_batch(
         tickets = _tickets(services, run, free)
         due = [table for table in free if not run or (table in tickets and tickets[table].state == "pending")]
         follow_ups.pick_up_loose_ends(services, job, tickets.values())
-        ledgers = _open_ledgers(services, due, leases, tickets)
-        with _room_for(services, job, ledgers.values()):
-            cases = _cases(services, book, job, run, ledgers, resolution)
-            turn = Turn(job, run, Why(job.cause, book.version, job.run_id, caller), services.clock.now())
-            outcomes = _sync_tables(services, turn, cases, ledgers)
+        claim.expect({table: tickets[table].width if run else 0 for table in due})
+        with widths_in(services).reading:
+            ledgers = _open_ledgers(services, due, leases, tickets)
+            claim.recorded({table: ledger.record.width for table, ledger in ledgers.items()})
+        cases = _cases(services, book, job, run, ledgers, resolution)
+        claim.found({case.table: max(len(case.feed.live), case.record.width) for case in cases})
+        turn = Turn(job, run, Why(job.cause, book.version, job.run_id, caller), services.clock.now())
+        outcomes = _sync_tables(services, turn, cases, ledgers)
     follow_ups.follow_up(services, job, run, outcomes, busy=[table for table in tables if table not in free])
     return outcomes
-
-
-def _room_for(services: Services, job: SyncJob, ledgers: Iterable[Ledger]) -> AbstractContextManager[object]:
-    """Bulk work takes very wide tables one at a time, since a dozen at once would not fit in a worker's memory."""
-    width = sum(max(each.record.width, each.ticket.width if each.ticket else 0) for each in ledgers)
-    one_at_a_time: threading.Lock = services.memo.setdefault("wide-tables", threading.Lock())
-    return one_at_a_time if job.lane == "bulk" and width > BATCH_ASSETS else nullcontext()
 
 
 def _sync_tables(services: Services, turn: Turn, cases: list[Case], ledgers: dict[str, Ledger]) -> list[Outcome]:

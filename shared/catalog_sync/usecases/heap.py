@@ -1,0 +1,27 @@
+"""Makes the C library return what wide tables have freed. Otherwise a burst adds up, though they go one at a time."""
+
+import ctypes
+import sys
+from functools import cache
+
+_M_TRIM_THRESHOLD = -1
+_M_MMAP_THRESHOLD = -3
+_MEGABYTE = 1 << 20
+
+
+@cache
+def _glibc() -> ctypes.CDLL | None:
+    library = ctypes.CDLL(None) if sys.platform == "linux" else None
+    return library if hasattr(library, "malloc_trim") else None
+
+
+def keep_large_blocks_apart() -> None:
+    """Left alone, glibc learns to put blocks of up to 32 MB in its heaps, where they leave holes."""
+    if library := _glibc():
+        library.mallopt(_M_MMAP_THRESHOLD, _MEGABYTE)
+        library.mallopt(_M_TRIM_THRESHOLD, 8 * _MEGABYTE)
+
+
+def trim() -> None:
+    if library := _glibc():
+        library.malloc_trim(0)
