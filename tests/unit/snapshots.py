@@ -1,0 +1,459 @@
+"""A table in a few words, for testing the rules without a server.
+
+`Table` holds both sides of one table and our record of it. `plan` builds a snapshot and calls the planner; `sync` also
+applies the plan, so that a test can tell a history. The product's data classes are known here, and not in the tests.
+"""
+
+import copy
+from dataclasses import dataclass, replace
+
+from catalog_sync.rules import authorship, binding, collibra, google, intents, needed_reads, remembering, sources
+from catalog_sync.rules.case import Aim, Case, Resolution, Sight
+from catalog_sync.rules.changes import from_steps
+from catalog_sync.rules.collibra import AttributeKind, Named
+from catalog_sync.rules.config import Config, PropagationSection
+from catalog_sync.rules.directions import Direction
+from catalog_sync.rules.explanation import explain_values
+from catalog_sync.rules.glossary import Published, own_term_name
+from catalog_sync.rules.google import AspectPlace, Field
+from catalog_sync.rules.id_links import IdLink, automatic_links
+from catalog_sync.rules.linking import Linker
+from catalog_sync.rules.plan import make_plan, table_not_found
+from catalog_sync.rules.plan_links import as_known
+from catalog_sync.rules.record import Conflict, Intent, Record, Why
+from catalog_sync.rules.rulebook import Names
+
+BOTH = "BOTH_DIRECTIONS"
+TO_GOOGLE = "TO_THIRD_PARTY"
+FROM_GOOGLE = "FROM_THIRD_PARTY"
+NEITHER = "OTHER"
+
+ORDERS = "acme>sales>orders"
+GLOSSARY = "projects/111/locations/global/glossaries/collibra"
+PERSON = "ana@example.com"
+DBT = "dbt@acme.iam.gserviceaccount.com"
+DAY = 24 * 3600
+
+# What Collibra and the catalog have
+
+ASSET_TYPES = {
+    "Schema": collibra.AssetType(collibra.SCHEMA_TYPE, "Schema"),
+    "Table": collibra.AssetType(collibra.TABLE_TYPE, "Table"),
+    "View": collibra.AssetType("view-type", "View", collibra.TABLE_TYPE),
+    "Column": collibra.AssetType(collibra.COLUMN_TYPE, "Column"),
+    "Foreign Key": collibra.AssetType("key-type", "Foreign Key"),
+}
+ATTRIBUTES = {
+    "description": collibra.AttributeType(collibra.DESCRIPTION_ATTRIBUTE, "Description", AttributeKind.RICH_TEXT),
+    "note": collibra.AttributeType("note-id", "Note", AttributeKind.PLAIN_TEXT),
+    "security": collibra.AttributeType("security-id", "Security", AttributeKind.SINGLE_VALUE),
+    "regions": collibra.AttributeType("regions-id", "Regions", AttributeKind.MULTI_VALUE),
+    "rows": collibra.AttributeType("rows-id", "Rows", AttributeKind.NUMERIC),
+}
+VOCABULARY = collibra.Vocabulary(
+    tuple(ASSET_TYPES.values()), tuple(ATTRIBUTES.values()), (Named("Steward", "Steward"), Named("Owner", "Owner"))
+)
+
+_GOVERNANCE_FIELDS = {
+    "note": Field("string"),
+    "security": Field("string"),
+    "html": Field("richText"),
+    "level": Field("enum", enum_values=("Public", "Secret")),
+    "number": Field("double"),
+    "list": Field("array", item=Field("string")),
+    "contact": Field("record"),
+    "contact.steward": Field("string"),
+}
+_STRICT_FIELDS = {"key": Field("string", required=True), "extra": Field("string")}
+_GOVERNANCE = google.AspectType("acme", "111", "global", "governance", "Governance", _GOVERNANCE_FIELDS)
+ASPECT_TYPES = {
+    "acme.global.governance": _GOVERNANCE,
+    "111.global.governance": _GOVERNANCE,
+    "acme.global.strict": google.AspectType("acme", "111", "global", "strict", "Strict", _STRICT_FIELDS),
+    "acme.eu.local": google.AspectType("acme", "111", "eu", "local", "Local", {"note": Field("string")}),
+}
+
+
+def target(name):
+    """`description`, a field of the governance aspect, or any other target in full."""
+    if name == "description":
+        return "bigquery.description"
+    return name if ">" in name else f"acme.global.governance>{name}"
+
+
+def mapping(source, to=None, **keys):
+    """From an attribute or another source, to the target of the same name unless `to` is given."""
+    keys["to"] = target(to or source)
+    if source in ATTRIBUTES and source != "description":
+        return {"from": "attribute", "attribute": ATTRIBUTES[source].name, **keys}
+    return {"from": source, **keys}
+
+
+def bound(*mappings, direction=TO_GOOGLE, overrides=(), vocabulary=VOCABULARY, **keys):
+    """A configuration with its names looked up, and its mistakes. A mapping may be given by its source alone."""
+    directions = {"default": direction, "description": "By ticket"}
+    directions["overrides"] = [{"path": path, "direction": name} for path, name in overrides]
+    mappings = [mapping(each) if isinstance(each, str) else each for each in mappings]
+    config = Config.model_validate({"systems": ["BigQuery"], "mappings": mappings, "directions": directions, **keys})
+    names = Names(
+        vocabulary,
+        aspect_types=ASPECT_TYPES,
+        unreadable={"acme.global.gone": "There is no such aspect type."},
+        glossary=GLOSSARY if config.glossary else None,
+    )
+    return binding.bind(config, 1, names)
+
+
+def configuration(*mappings, **keys):
+    config, mistakes = bound(*mappings, **keys)
+    assert not mistakes
+    return config
+
+
+def propagation(**keys):
+    return PropagationSection.model_validate(keys)
+
+
+def asset(path, kind=None, asset_id=None, system="BigQuery"):
+    """Its ID is its path, unless one is given."""
+    kind = kind or {1: "Schema", 2: "Table"}.get(path.count(">"), "Column")
+    return collibra.Asset(asset_id or path, f"{system}>{path}", ASSET_TYPES[kind].id, Named("sales-id", "Sales"))
+
+
+def owners(*names, role="Steward"):
+    return tuple(collibra.Owner(role, name) for name in names)
+
+
+def term(name, group="Privacy", parents=(), communities=(), definition="", term_id=None):
+    """Its ID is its name in lower case, unless one is given."""
+    above = tuple(Named(f"{each}-id", each) for each in communities)
+    return collibra.Term(term_id or name.lower(), name, Named(f"{group}-id", group), above, definition, tuple(parents))
+
+
+def relation_type(public_id):
+    return collibra.RelationType("relation-id", public_id)
+
+
+def glossary_item(name, display_name, parent=""):
+    """The names are relative to the glossary, as in `terms/email`."""
+    return google.GlossaryItem(f"{GLOSSARY}/{name}", display_name, f"{GLOSSARY}/{parent}".rstrip("/"))
+
+
+def external_id(linked_asset, table, column="", created=1, direction=None):
+    own_table = ">".join(linked_asset.full_name.split(">")[1:4])
+    identifier = f"{table}>{column}" if column else table
+    link = IdLink(linked_asset.id, linked_asset.full_name, "bigquery", identifier, created)
+    return replace(link, table=table, column=column, own_table=own_table, direction=direction and Direction(direction))
+
+
+def assets_by_table(config, assets, external_ids, tables, first_synced=None):
+    """`first_synced` says when each table was first synced, if it was."""
+    records = {table: Record(table, linked=at) for table, at in (first_synced or {}).items()}
+    return Linker(config, external_ids, records).sources(assets, tables)
+
+
+def conflict(in_collibra, in_google, table=ORDERS):
+    label = target("description")
+    return Conflict(table, f"{label}@", ORDERS, f"BigQuery>{ORDERS}", table, label, "Agreed", in_collibra, in_google)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A plan in plain values. A place is a short target name, with `@column` unless it is the table's own."""
+
+    to_google: dict
+    to_collibra: dict
+    linked: set
+    unlinked: set
+    conflicts: dict
+    """The reason, by place."""
+    problems: list
+    """Their kinds."""
+    plan: object
+
+    @property
+    def writes_nothing(self):
+        return not self.plan.steps
+
+    @property
+    def is_quiet(self):
+        return self.writes_nothing and not self.conflicts and not self.problems
+
+    @property
+    def audit_lines(self):
+        return [(line.path, line.target, line.old, line.new) for line in from_steps(ORDERS, self.plan.steps)]
+
+
+def _place(name, column):
+    name = name.removeprefix("acme.global.governance>").removeprefix("collibra>").removeprefix("bigquery.")
+    return f"{name}@{column}" if column else name
+
+
+def _outcome(plan):
+    outcome = Outcome({}, {}, set(), set(), {}, [problem.kind for problem in plan.problems], plan)
+    for step in plan.steps:
+        if step.side == "collibra":
+            outcome.to_collibra[_place(step.target.lower(), step.column)] = step.new
+        elif step.side != "link":
+            outcome.to_google[_place(step.target, step.column)] = step.new
+        elif step.new:
+            outcome.linked.add(_place(step.link.term.rpartition("-")[2], step.column))
+        else:
+            outcome.unlinked.add(_place(step.link.term.rpartition("-")[2], step.column))
+    for each in plan.conflicts:
+        outcome.conflicts[_place(each.target, each.slot.partition("@")[2])] = each.reason
+    return outcome
+
+
+def _aspect_field(name):
+    type_name, _, field_path = target(name).partition(">")
+    return ASPECT_TYPES[type_name].key, field_path.split(".")
+
+
+class Table:
+    def __init__(self, *mappings, path=ORDERS, columns=(), kind="TABLE", **keys):
+        self.path = path
+        self.kind = kind
+        self.configure(*mappings, **keys)
+        self.record = Record(path)
+        self.now = 100.0 * DAY
+        self.assets = {"": asset(path)}
+        """What Collibra returns, by column. Any other key adds a second asset for the same place."""
+        self.elsewhere = []
+        self.external_ids = []
+        self.propagated = []
+        self.unpublished = set()
+        self.not_ingested = set()
+        self.aspects = {}
+        self.term_links = {}
+        self._created = 1.0
+        self._column_types = {}
+        self._descriptions = {"": ""}
+        self._editors = set()
+        self._terms = {}
+        for column in columns:
+            self.assets[column] = asset(f"{path}>{column}")
+            self.add_column(column)
+
+    def configure(self, *mappings, **keys):
+        self.config, _ = bound(*mappings, **keys)
+
+    def wait(self, seconds):
+        self.now += seconds
+
+    # In Collibra
+
+    def steward_sets(self, column="", **values):
+        """Attributes by their short names, or anything else that an asset has. None clears an attribute."""
+        attributes = dict(self.assets[column].attributes)
+        for name in values.keys() & ATTRIBUTES.keys():
+            value = values.pop(name)
+            attributes.pop(ATTRIBUTES[name].id, None)
+            if value is not None:
+                attributes[ATTRIBUTES[name].id] = tuple(value) if isinstance(value, list) else (value,)
+        self.assets[column] = replace(self.assets[column], attributes=attributes, **values)
+
+    def steward_assigns(self, *names, column=""):
+        self._terms |= {term(name).id: term(name) for name in names}
+        self.steward_sets(column, terms=tuple(map(term, names)))
+
+    def hide_term(self, column=""):
+        """The one that this column holds."""
+        [hidden] = self.assets[column].terms
+        del self._terms[hidden.id]
+        self.steward_sets(column, terms=())
+
+    def in_collibra(self, name="description", column=""):
+        values = self.assets[column].attributes.get(ATTRIBUTES[name].id, ())
+        return list(values) if len(values) > 1 else next(iter(values), None)
+
+    def hide_asset(self, column=""):
+        return self.assets.pop(column)
+
+    def rename_asset(self, new_path, column=""):
+        self.elsewhere.append(replace(self.assets.pop(column), full_name=f"BigQuery>{new_path}"))
+
+    def import_again_empty(self, column=""):
+        old = self.assets[column]
+        self.assets[column] = collibra.Asset(f"{old.id} again", old.full_name, old.type_id, old.domain)
+
+    # In Google
+
+    def person_types(self, column="", **values):
+        self.edit_in_google(column, values, PERSON)
+
+    def dbt_writes(self, text, column=""):
+        self.edit_in_google(column, {"description": text}, DBT)
+
+    def edit_in_google(self, column, values, editor=None):
+        """Without an editor, no audit entry arrives."""
+        if editor:
+            self._editors.add(authorship.kind_of_editor(editor))
+        for name, value in values.items():
+            if name == "description":
+                self._descriptions[column] = value or ""
+                continue
+            type_key, (*records, field) = _aspect_field(name)
+            data = self.aspects.setdefault(AspectPlace(type_key, column), {})
+            for record in records:
+                data = data.setdefault(record, {})
+            data.pop(field, None)
+            if value is not None:
+                data[field] = value
+
+    def in_google(self, name="description", column=""):
+        if name == "description":
+            return self._descriptions[column] or None
+        type_key, field_path = _aspect_field(name)
+        value = self.aspects.get(AspectPlace(type_key, column))
+        for field in field_path:
+            value = (value or {}).get(field)
+        return value
+
+    def person_links(self, name, column=""):
+        link = f"entryLinks/by-hand-{name}-{column}"
+        self.term_links[link] = google.TermLink(link, self.path, column, own_term_name(GLOSSARY, name.lower()))
+        return link
+
+    def add_column(self, column, column_type="STRING"):
+        self._column_types[column] = column_type
+        self._descriptions[column] = ""
+
+    def drop_column(self, column):
+        del self._column_types[column]
+        del self._descriptions[column]
+        self.aspects = {place: data for place, data in self.aspects.items() if place.column != column}
+
+    def rebuild(self):
+        self.wait(1)
+        self._created = self.now
+        self._descriptions = dict.fromkeys(self._descriptions, "")
+        self.aspects = {}
+        self.term_links = {}
+
+    # Our side
+
+    def plan(self, **options):
+        """Changes nothing, not even our record."""
+        return _outcome(make_plan(self.snapshot(**options)))
+
+    def snapshot(self, **options):
+        return self._snapshot(copy.deepcopy(self.record), **options)
+
+    def sync(self, crash=None, **options):
+        """`crash` is "before writing" or "after writing": either way the steps stay intended."""
+        case = self._snapshot(self.record, **options)
+        plan = make_plan(case)
+        remembering.adopt(case, plan, self.now)
+        self.record.conflicts = plan.conflicts
+        self.wait(1)
+        if crash != "before writing":
+            self._write(plan)
+        if crash:
+            intents.declare(self.record, Intent(plan.steps, Why("hint"), self.now))
+        else:
+            self.record.land(plan.steps)
+        remembering.round_off(case)
+        if case.sight.authorship and not options.get("unread"):
+            self._editors.clear()
+        return _outcome(plan)
+
+    def keep(self, side, index=0):
+        """Resolves one of the open conflicts."""
+        return self.sync(resolve=(self.conflict_ids[index], side))
+
+    @property
+    def conflict_ids(self):
+        return [each.id for each in sorted(self.record.conflicts, key=lambda each: each.slot)]
+
+    @property
+    def is_remembered(self):
+        return not self.record.is_empty
+
+    def assets_now(self, purge=False):
+        """Which assets feed the table, and what has become of those that did. `purge` confirms that they are gone."""
+        everything = [*self.assets.values(), *self.elsewhere]
+        linker = Linker(self.config, self.external_ids, {self.path: self.record})
+        live = linker.sources(everything, [self.path])[self.path]
+        known = self.record.sources
+        if not self.config.may_write(self.path):
+            return sources.Feed(kept=known)
+        gone = sources.vanished_ids(live, known) if purge else ()
+        visible = {each.id: each for each in everything} | self._terms
+        return sources.trace(self.config, self.path, live, known, self.external_ids, visible, gone)
+
+    def explain(self, name="description", column="", **options):
+        case = self.snapshot(**options)
+        # An explanation shows Google's values even where a sync would have no need to read them.
+        if case.sight.entry:
+            entry = replace(case.sight.entry, aspects=self.aspects)
+            types = {_GOVERNANCE.key: _GOVERNANCE}
+            case = replace(case, sight=replace(case.sight, entry=entry, aspect_types=types))
+        explained = explain_values(case, make_plan(case), column)
+        return next(each for each in explained if each.target == target(name))
+
+    def aspect_types_to_read(self, **options):
+        return [key.rpartition(".")[2] for key in needed_reads.aspect_type_keys(self.snapshot(**options))]
+
+    def problems_if_absent(self):
+        return [problem.kind for problem in table_not_found(self.snapshot(), dataset_too=False)]
+
+    def automatic_ids(self):
+        return {link.identifier: link.key_pattern for link in automatic_links(self.record)}
+
+    def _snapshot(self, record, unread=(), retract=False, terms_only=False, purge=False, resolve=None, datasets=True):
+        """`unread` names the sides that could not be read: "bigquery", "catalog" or "links"."""
+        aim = Aim(terms_only, retract, datasets, resolve and Resolution(*resolve))
+        published = Published(GLOSSARY, refused=self.unpublished, assumed=True)
+        case = Case(self.config, record, self.assets_now(purge), aim, list(map(term, self.propagated)), published)
+        if retract or self.config.may_write(self.path):
+            case = replace(case, sight=self._read_google(case, unread))
+        remembering.follow_successors(case)
+        for fulfilled in intents.settle(case, self.now):
+            record.land(fulfilled.steps)
+        return case
+
+    def _read_google(self, case, unread):
+        record = case.record
+        sight = Sight("us", f"projects/acme/locations/us/entryGroups/@bigquery/entries/{self.path}")
+        if "bigquery" not in unread:
+            schema = {"fields": [{"name": name, "type": kind} for name, kind in self._column_types.items()]}
+            table = google.Table(
+                self.path, "us", self.kind, self._created, dict(self._descriptions), {"schema": schema}
+            )
+            record.notice_creation(table.created)
+            sight = replace(sight, table=table)
+        if "catalog" not in unread:
+            # Only the aspect types that the rules ask for, so that every history also tests what they ask for.
+            keys = needed_reads.aspect_type_keys(replace(case, sight=sight))
+            types = {each.key: each for each in ASPECT_TYPES.values() if each.key in keys}
+            aspects = {place: copy.deepcopy(data) for place, data in self.aspects.items() if place.aspect_type in types}
+            ingested = frozenset(self._column_types.keys() - self.not_ingested)
+            sight = replace(sight, entry=google.Entry(sight.entry_name, ingested, aspects), aspect_types=types)
+        if "links" not in unread:
+            record.links = as_known(self.term_links.values(), record)
+            sight = replace(sight, links_known=True)
+        authorship.forget_old_recreations(record, self.now)
+        if needed_reads.is_edited_on_both_sides(case):
+            if sight.table:
+                authorship.notice_new_columns(record, sight.table, self.now)
+            signs = authorship.Authorship(frozenset(self._editors), frozenset(record.recreated))
+            sight = replace(sight, authorship=signs)
+        return sight
+
+    def _write(self, plan):
+        for step in plan.descriptions:
+            self._descriptions[step.column] = step.new or ""
+        for write in plan.aspects:
+            self.aspects.pop(write.place, None)
+            if write.data:
+                self.aspects[write.place] = copy.deepcopy(write.data)
+        for step in plan.links:
+            self.term_links.pop(step.link.name, None)
+            if step.new:
+                self.term_links[step.link.name] = google.TermLink(
+                    step.link.name, self.path, step.column, step.link.term
+                )
+        for step in plan.write_backs:
+            key = next(key for key, each in self.assets.items() if each.id == step.memory.asset_id)
+            self.steward_sets(key, **{step.target.removeprefix("collibra>").lower(): list(step.new)})
