@@ -6,14 +6,14 @@ import secrets
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from catalog_sync.usecases.errors import STORE, Contended, Refused, Unavailable
 from catalog_sync.usecases.ports import Clock
-from catalog_sync.usecases.store import ABSENT, FORMAT, Cursor, Delete, Document, Index, Put, Write
+from catalog_sync.usecases.store import ABSENT, FORMAT, Cursor, Delete, Document, Index, Put, Write, one_page
 
 APPLICATION_ID = int.from_bytes(b"CSYN")
 PATIENCE_SECONDS = 30
@@ -107,12 +107,11 @@ class SqliteStore:
             cursor = (after[0].encode(), after[1])
             low, high = (low, min(high, cursor)) if descending else (max(low, cursor), high)
         order = "DESC" if descending else "ASC"
-        rows = self._read(
+        return self._page(
             f"""SELECT key, body, version, {index} FROM documents WHERE collection = ? AND {index} IS NOT NULL
             AND ({index}, key) > (?, ?) AND ({index}, key) < (?, ?) ORDER BY {index} {order}, key {order} LIMIT ?""",
             (collection, *low, *high, limit),
         )
-        return [Document(key, body, version, (value.decode(), key)) for key, body, version, value in rows]
 
     def count(self, collection: str, index: Index, prefix: str = "") -> int:
         query = f"SELECT count(*) FROM documents WHERE collection = ? AND {index} >= ? AND {index} < ?"
@@ -120,9 +119,9 @@ class SqliteStore:
 
     def find(self, collection: str, tags: Sequence[str]) -> Iterator[Document]:
         values = {"collection": collection, "tags": json.dumps(list(tags)), "after": "", "page": PAGE}
-        while rows := self._read(_FIND, values):
-            yield from (Document(*row) for row in rows)
-            values["after"] = rows[-1][0]
+        while page := self._page(_FIND, values):
+            yield from page
+            values["after"] = page[-1].key
 
     def close(self) -> None:
         with self._writing:
@@ -150,14 +149,26 @@ class SqliteStore:
         if now >= self._next_cleaning and self._writer.execute(_CLEAN, (now, CLEAN_AT_ONCE)).rowcount < CLEAN_AT_ONCE:
             self._next_cleaning = now + CLEAN_EVERY_SECONDS
 
-    def _read(self, query: str, values: Sequence[object] | dict[str, object]) -> list[Any]:
+    def _page(self, query: str, values: Sequence[object] | dict[str, object]) -> list[Document]:
+        def document(key: str, body: bytes, version: str, value: bytes | None = None) -> Document:
+            return Document(key, body, version, ("", "") if value is None else (value.decode(), key))
+
+        return self._read(query, values, lambda rows: one_page(document(*row) for row in rows))
+
+    def _read(
+        self,
+        query: str,
+        values: Sequence[object] | dict[str, object],
+        collect: Callable[[sqlite3.Cursor], list[Any]] = list,
+    ) -> list[Any]:
         with self._reading, self._our_errors():
             try:
                 reader = self._idle_readers.pop()
             except IndexError:
                 reader = self._connect(PATIENCE_SECONDS)
             try:
-                return reader.execute(query, values).fetchall()
+                with closing(reader.execute(query, values)) as rows:
+                    return collect(rows)
             finally:
                 self._idle_readers.append(reader)
                 if self._closed:

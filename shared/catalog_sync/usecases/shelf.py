@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 
 from catalog_sync.rules.digest import digest
 from catalog_sync.usecases.errors import STORE, Contended, Unavailable
-from catalog_sync.usecases.store import ABSENT, Cursor, Delete, Document, Index, Put, Store
+from catalog_sync.usecases.store import ABSENT, PAGE_BYTES, Cursor, Delete, Document, Index, Put, Store
 
 T = TypeVar("T")
 
@@ -81,7 +81,7 @@ class Shelf(Generic[T]):
         while True:
             page = store.scan(self.collection, index, prefix, after=after, descending=descending, limit=page_size)
             yield from map(self._open, page)
-            if len(page) < page_size:
+            if len(page) < page_size and sum(len(each.body) for each in page) < PAGE_BYTES:
                 return
             after = page[-1].cursor
 

@@ -1,6 +1,6 @@
 """The store's port: JSON documents with versions, and look-ups that need no composite index."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Final, Literal, Protocol
 
@@ -9,6 +9,9 @@ FORMAT: Final = 1
 
 ABSENT: Final = "absent"
 """As a precondition: the document must not exist yet."""
+
+PAGE_BYTES: Final = 8_000_000
+"""A page also ends once its bodies are this large, since one wide table's record can be larger still."""
 
 Index = Literal["first", "second"]
 Cursor = tuple[str, str]
@@ -51,6 +54,16 @@ class Delete:
 Write = Put | Delete
 
 
+def one_page(documents: Iterable[Document]) -> list[Document]:
+    page, size = [], 0
+    for document in documents:
+        page.append(document)
+        size += len(document.body)
+        if size >= PAGE_BYTES:
+            break
+    return page
+
+
 class Store(Protocol):
     """Any method may raise Unavailable or Refused. All are safe to call from many threads and processes."""
 
@@ -76,7 +89,8 @@ class Store(Protocol):
     ) -> list[Document]:
         """Those whose index value starts with `prefix`, by that value (as UTF-8) and then by key.
 
-        `after` is exclusive, in the direction of the scan, and need not name a document.
+        `after` is exclusive, in the direction of the scan, and need not name a document. Fewer than `limit`
+        come only at the end, or where they fill `PAGE_BYTES`.
         """
 
     def count(self, collection: str, index: Index, prefix: str = "") -> int: ...

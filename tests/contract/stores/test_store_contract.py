@@ -7,7 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from catalog_sync.usecases.errors import Contended
-from catalog_sync.usecases.store import ABSENT, Delete, Put
+from catalog_sync.usecases.shelf import Shelf
+from catalog_sync.usecases.store import ABSENT, PAGE_BYTES, Delete, Put
 
 
 def bodies(store, *keys):
@@ -159,3 +160,13 @@ def test_no_conditional_increment_is_lost(store):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(increment, range(16)))
     assert bodies(store, "n") == {"n": b"16"}
+
+
+def test_a_page_of_large_documents_ends_early_and_the_scan_goes_on(store):
+    shelf = Shelf("things", str, lambda text: text[0], first=lambda text: text[0], tags=lambda _: ["large"])
+    for letter in "abc":
+        store.commit([shelf.put(letter * (PAGE_BYTES // 2))])
+
+    assert len(store.scan("things", "first", limit=10)) == 2
+    assert [text[0] for text in shelf.each(store)] == ["a", "b", "c"]
+    assert sorted(text[0] for text in shelf.find(store, ["large"])) == ["a", "b", "c"]

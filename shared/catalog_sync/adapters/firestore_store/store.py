@@ -4,6 +4,7 @@ import heapq
 import itertools
 import zlib
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -28,7 +29,7 @@ from catalog_sync.adapters.retries import with_retries
 from catalog_sync.usecases.errors import STORE, Contended, Refused
 from catalog_sync.usecases.parallel import in_chunks
 from catalog_sync.usecases.ports import Clock
-from catalog_sync.usecases.store import FORMAT, Cursor, Document, Index, Put, Write
+from catalog_sync.usecases.store import FORMAT, Cursor, Document, Index, Put, Write, one_page
 
 if TYPE_CHECKING:
     from google.auth.credentials import Credentials
@@ -49,7 +50,7 @@ class FirestoreStore:
     def get(self, collection: str, keys: Sequence[str]) -> dict[str, Document]:
         names = [self._name(collection, key) for key in dict.fromkeys(keys)]
         found = self._read(partial(self._firestore.get, names)) if names else []
-        return {document.key: document for _, document in found if document}
+        return {document.key: _unpacked(stored, document) for stored, document in found if document}
 
     def commit(self, writes: Sequence[Write]) -> list[str]:
         if not writes:
@@ -84,7 +85,7 @@ class FirestoreStore:
                 start = [{"bytes_value": value}, {"reference_value": self._name(collection, after[1])}]
         query = query_of(collection, starts_with(index, prefix))
         found = self._pages(query, index, start, descending, min(limit, 5 * PAGE))
-        return list(itertools.islice(found, limit))
+        return one_page(itertools.islice(found, limit))
 
     def count(self, collection: str, index: Index, prefix: str = "") -> int:
         return with_retries(
@@ -140,7 +141,7 @@ class FirestoreStore:
         while True:
             page = query | {"order_by": order, "limit": {"value": size}, "start_at": start and {"values": start}}
             found = self._read(partial(self._firestore.query, page), index)
-            yield from (document for _, document in found if document)
+            yield from (_unpacked(stored, document) for stored, document in found if document)
             if len(found) < size:
                 return
             last = found[-1][0]
@@ -160,4 +161,9 @@ class FirestoreStore:
         if body is None:
             return None
         cursor = (fields[index].bytes_value.decode(), key) if index else ("", "")
-        return Document(key, zlib.decompress(body) if "compressed" in fields else body, version_of(stored), cursor)
+        return Document(key, body, version_of(stored), cursor)
+
+
+def _unpacked(stored: Stored, document: Document) -> Document:
+    """Left until the document is handed on, since a page of wide tables' records would not fit in memory."""
+    return replace(document, body=zlib.decompress(document.body)) if "compressed" in stored.fields else document
