@@ -97,7 +97,7 @@ class StandIns:
         _check_keys(patch)
         with self.dispatcher.running(), self._editing:
             self.google.check(patch)
-            hints = [{"asset_ids": [asset_id]} for asset_id in self.collibra.patch(patch)]
+            hints = [{"asset_ids": [asset_id]} for asset_id in self.collibra.patch(patch, editor)]
             audit_entries = self.google.patch(patch, editor)
             return self._announce([*hints, *audit_entries]) if announce else 0
 

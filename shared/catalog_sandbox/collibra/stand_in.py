@@ -72,9 +72,9 @@ class CollibraStandIn:
         with _collector_paused():
             return self._apply(whole_estate, user_name=None)
 
-    def patch(self, merge_patch: Mapping[str, Any]) -> list[str]:
+    def patch(self, merge_patch: Mapping[str, Any], editor: str | None = None) -> list[str]:
         """Returns the IDs of the assets and terms that it added, changed or removed."""
-        return self._apply(merge_patch, user_name="steward")
+        return self._apply(merge_patch, user_name=editor or "steward")
 
     def export(self) -> dict[str, Any]:
         with self._lock:
