@@ -5,6 +5,7 @@ import json
 import pytest
 
 from catalog_sync.rules import paths
+from catalog_sync.rules.config import split_resource
 from catalog_sync.rules.google import Field
 from catalog_sync.rules.hints import read_message
 from catalog_sync.rules.rich_text import lost_in_plain, to_plain, to_rich
@@ -87,3 +88,8 @@ def test_no_long_text_is_a_name(start, unit):
 def test_a_long_message_of_nonsense_is_refused(message):
     text = json.dumps({"paths": [long("a.")]}) if message == "path" else long(message)
     assert read_message(text.encode()).fault
+
+
+def test_a_long_text_with_a_line_break_names_no_aspect_type():
+    with pytest.raises(ValueError, match="is not of the form"):
+        split_resource(long("a.") + "\n")

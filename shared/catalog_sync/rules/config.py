@@ -34,7 +34,7 @@ NEVER_BLANK = {
 }
 """The keys that would turn their meaning round when their last item is commented out, each with its refusal."""
 
-_RESOURCE = re.compile(r"([a-z0-9.:-]+)\.([a-z0-9-]+)\.(.+)")
+_RESOURCE = re.compile(r"(?!.*\n)([a-z0-9.:-]+)\.([a-z0-9-]+)\.(.+)")
 
 SourceName = Literal[
     "attribute", "description", "status", "articulation_score", "average_rating", "tags", "responsibility", "terms"

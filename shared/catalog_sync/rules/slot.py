@@ -58,7 +58,7 @@ class Slot:
     def send(self, offer: Offer) -> Move:
         if offer.value is not None:
             return self._step_to(offer.value, self.agree(offer, Sides(offer.value, offer.value)))
-        if self.is_as_written and offers.is_struck_out(offer):
+        if self.is_ours and offers.is_struck_out(offer):
             # A description outlasts a clearing, but must not go on saying what a steward has struck out.
             return self._blank_out()
         return self.remove()

@@ -45,13 +45,17 @@ def to_google(values: Sequence[AttributeValue], field: Field, *, rich: bool = Fa
 def to_collibra(value: Value, field: Field, kind: AttributeKind, *, several: bool) -> list[AttributeValue]:
     """`several` says that Collibra holds several values, which the joiner has joined."""
     if isinstance(value, list):
-        return [each for item in value for each in to_collibra(item, field.item or field, kind, several=False)]
-    if isinstance(value, dict):
+        return [each for item in value for each in _from_scalar(item, field.item or field, kind, is_joined=False)]
+    return _from_scalar(value, field, kind, is_joined=several or kind is AttributeKind.MULTI_VALUE)
+
+
+def _from_scalar(value: Value, field: Field, kind: AttributeKind, *, is_joined: bool) -> list[AttributeValue]:
+    if isinstance(value, dict | list):
         raise Unfit("a record cannot be written to an attribute")
     if field.type == "richText" and kind is AttributeKind.RICH_TEXT:
         return [str(value)]
     text = rich_text.to_plain(str(value)) if field.type == "richText" else as_text(value)
-    parts = text.split(JOINER) if several or kind is AttributeKind.MULTI_VALUE else [text]
+    parts = text.split(JOINER) if is_joined else [text]
     return [_ATTRIBUTES.get(kind, str)(part) for part in parts if part.strip()]
 
 

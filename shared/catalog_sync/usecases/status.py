@@ -25,6 +25,7 @@ class Status:
 
 def status(services: Services) -> Status:
     store, control = services.store, rulebooks.read_control(services)
+    last_repair = RUNS.head(store, "second", "ended|repair|", descending=True)
     poller = POLLER_PROGRESS.one(store)
     return Status(
         paused=control.paused,
@@ -32,7 +33,7 @@ def status(services: Services) -> Status:
         full_sync=runs.get_run(services, control.full_sync) if control.full_sync else None,
         poller_lag_seconds=round(services.clock.now() - poller.reached, 1) if poller else None,
         waiting=WAITING.count(store),
-        last_repair=RUNS.head(store, "second", "ended|repair|", descending=True),
+        last_repair=runs.get_run(services, last_repair.id) if last_repair else None,
         problems=problems.count_problems(services),
         conflicts=CONFLICTS.count(store),
     )

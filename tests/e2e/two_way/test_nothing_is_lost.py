@@ -144,6 +144,14 @@ def test_values_that_hold_the_joiner_are_not_split_by_a_write_back(deploy, held)
     assert (app.asset(ORDERS)["attributes"]["F"], "one value ends" in app.conflicts()[0]["reason"]) == (held, True)
 
 
+def test_the_items_of_an_array_come_back_whole(deploy):
+    app = with_choices(deploy, "array", ["a;b", "c"])
+
+    edit_google(app, ORDERS, f=["a;b", "d"])
+
+    assert app.asset(ORDERS)["attributes"]["F"] == ["a;b", "d"]
+
+
 def test_whitespace_alone_is_no_conflict(deploy):
     rich, spaced = '<p>One row.  Per ride.<img src="a.png"></p>', "One row.  Per ride."
     app = synced(deploy, directed(BOTH), {ORDERS: {"description": rich}}, {ORDERS: {"description": spaced}})
@@ -156,15 +164,16 @@ def test_whitespace_alone_is_no_conflict(deploy):
     assert (app.conflicts(), both_sides(app, ORDERS)) == ([], ("steward", "steward"))
 
 
-def test_a_description_that_is_struck_out_whole_leaves_bigquery(deploy):
-    app = synced(deploy, directed(TO), {ORDERS: {"description": "No PII"}}, {ORDERS: {"description": "By hand"}})
+@pytest.mark.parametrize("by_hand", ["By hand", "No PII"])
+def test_a_description_that_is_struck_out_whole_leaves_bigquery(deploy, by_hand):
+    app = synced(deploy, directed(TO), {ORDERS: {"description": "No PII"}}, {ORDERS: {"description": by_hand}})
 
     edit_collibra(app, ORDERS, description="<p><s>No PII</s></p>")
     assert (in_google(app, ORDERS), writes_after_hints(app, ORDERS)) == ({}, {})
 
     app.save({})
     app.sync(retract=True)
-    assert in_google(app, ORDERS) == {"description": "By hand"}
+    assert in_google(app, ORDERS) == {"description": by_hand}
 
 
 @pytest.mark.parametrize("announce", [True, False])
