@@ -5,7 +5,19 @@ import sys
 import traceback
 from pathlib import Path
 
-from tests.benchmarks import cold_start, command_line, console, full_sync, hints, links, quota, scheduled, terms, wide
+from tests.benchmarks import (
+    cold_start,
+    command_line,
+    console,
+    full_sync,
+    hints,
+    links,
+    parsers,
+    quota,
+    scheduled,
+    terms,
+    wide,
+)
 from tests.benchmarks.bench import Bench
 from tests.benchmarks.report import Report
 
@@ -24,6 +36,7 @@ BENCHMARKS = {
     "links": links.lookups,
     "terms": terms.propagation,
     "help": command_line.help_text,
+    "parsers": parsers.growth,
     "sizes": full_sync.sizes,
     "reading": console.pages_and_lists,
 }

@@ -1,6 +1,5 @@
 import json
 import re
-import time
 import tracemalloc
 from pathlib import Path
 
@@ -164,18 +163,15 @@ def test_the_limits_hold_exactly_and_hide_no_other_mistake():
     assert list(found) == ["line 1, scope.exclude[0]"]
 
 
-def test_the_last_of_a_thousand_overrides_wins_and_is_found_quickly():
+def test_the_last_of_a_thousand_overrides_wins():
     overrides = [{"path": f"acme>d{n}", "direction": "BOTH_DIRECTIONS"} for n in range(998)]
     overrides[:0] = [{"path": "acme>d7>t", "direction": "FROM_THIRD_PARTY"}]
     overrides += [{"path": "*>d8>t", "direction": "FROM_THIRD_PARTY"}]
     book = bind(Config.model_validate({"directions": {"overrides": overrides}}), 1, Names())[0]
-    started = time.process_time()
 
     assert {book.direction_at(f"acme>other>t>c{n}") for n in range(5000)} == {Direction.TO_THIRD_PARTY}
     assert book.direction_at("acme>d7>t") is Direction.BOTH_DIRECTIONS
     assert book.direction_at("acme>d8>t") is Direction.FROM_THIRD_PARTY
-
-    assert time.process_time() - started < 1
 
 
 ALIAS_BOMBS = {
@@ -198,12 +194,10 @@ HEAVY = {
 
 
 @pytest.mark.parametrize("shape", [*ALIAS_BOMBS, *HEAVY])
-def test_a_heavy_document_of_any_shape_is_refused_within_a_second(shape):
+def test_a_heavy_document_of_any_shape_is_refused(shape):
     text = (ALIAS_BOMBS | HEAVY)[shape]
     assert len(text) <= document.MOST_BYTES
-    started = time.process_time()
     assert read_config(text).mistakes
-    assert time.process_time() - started < 1
 
 
 @pytest.mark.parametrize("shape", ["lists", "merges", "text"])

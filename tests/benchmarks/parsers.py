@@ -1,0 +1,148 @@
+"""What reads a user's text must take time in proportion to it, whatever its shape."""
+
+import tempfile
+import time
+import timeit
+from functools import partial
+from pathlib import Path
+
+from catalog_sync.rules import document
+from catalog_sync.rules.binding import bind
+from catalog_sync.rules.config import Config
+from catalog_sync.rules.directions import Direction
+from catalog_sync.rules.hints import read_message
+from catalog_sync.rules.read_config import read_config
+from catalog_sync.rules.rulebook import Names
+from catalog_sync.rules.scope import Patterns, Scope, unmatched
+from tests.benchmarks.checks import require
+from tests.benchmarks.report import at_most
+from tests.e2e.deployment import deployed
+from tests.e2e.estates import estate
+
+# Linear work gives 10 and quadratic work 100. The rest is room for noise.
+LINEAR = at_most(25)
+SHORTEST_SAMPLE_S = 0.05
+
+
+def aliased_lists(levels):
+    return "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(levels))
+
+
+def aliased_merges(levels):
+    return "a0: &a0 {x: y}\n" + "".join(f"a{n + 1}: &a{n + 1} {{<<: *a{n}, k: *a{n}}}\n" for n in range(levels))
+
+
+# Each shape has its largest size, and what makes an input of a given size.
+DOCUMENTS = {
+    "aliased lists": (300, aliased_lists),
+    "aliased merges": (600, aliased_merges),
+    "aliased text": (10_000, lambda size: f"scope: {{include: [&p {'a*' * size}, {'*p,' * 999}]}}"),
+    "aliased keys": (200_000, lambda size: f"mappings: [&m {{? {'k' * size} : 1}}, {'*m,' * 499}]"),
+    "deep flow": (250_000, lambda size: "[" * size),
+    "deep block": (125_000, lambda size: "- " * size + "a"),
+    "long list": (125_000, lambda size: "systems: [" + "a," * size + "]"),
+    "unknown keys": (5900, lambda size: "".join(f"mapping_scope_{n}: 1\n" for n in range(size))),
+    "bad items": (3900, lambda size: "id_scopes: [" + "{a: b}," * size + "]"),
+    "repeats": (2900, lambda size: "id_scopes: [" + "{name: a},a," * size + "]"),
+    "long text": (125_000, lambda size: "a: " + "b " * size),
+    "many documents": (60_000, lambda size: "---\n" * size + "a: b"),
+}
+MESSAGES = {
+    "deep": (3_000_000, lambda size: b"[" * size),
+    "blank": (10_000_000, lambda size: b" " * size),
+    "long number": (100_000, lambda size: b'{"paths": [' + b"1" * size + b"]}"),
+    "long list": (1_000_000, lambda size: b'{"paths": [' + b"0," * size + b"0]}"),
+    "long path": (3_000_000, lambda size: b'{"paths": ["acme>d>' + b"t" * size + b'"]}'),
+}
+
+
+def growth(bench):
+    """CPU time for ten times the input: configurations, messages and patterns."""
+    report = bench.report
+    report.about("Refusing a configuration")
+    for shape, (size, make) in DOCUMENTS.items():
+        _compare(report, shape, size, partial(_refusing_document, make))
+
+    report.about("Refusing a message")
+    for shape, (size, make) in MESSAGES.items():
+        _compare(report, shape, size, partial(_refusing_message, make))
+
+    report.about("Refusing a request to save a configuration")
+    with tempfile.TemporaryDirectory() as folder, deployed(estate(), "sqlite", Path(folder)) as app:
+        _compare(report, "oversize", 20_000_000, partial(_refusing_request, app))
+
+    report.about("Matching paths")
+    _compare(report, "direction overrides", 1000, _finding_directions)
+    _compare(report, "excluded patterns", 1000, _excluding)
+    _compare(report, "patterns that match nothing", 1000, _finding_unmatched)
+    _compare(report, "stars in one pattern", 500, _matching_stars)
+
+
+def _compare(report, shape, size, prepare):
+    """`prepare(size)` returns the work to time, which says whether it gave the right answer."""
+    small = _cpu_seconds(shape, prepare(size // 10))
+    large = _cpu_seconds(shape, prepare(size))
+    report.add(f"{shape}: the largest", large * 1000, "ms")
+    report.add(f"{shape}: against a tenth", large / small, "times", LINEAR)
+
+
+def _cpu_seconds(shape, work):
+    require(work(), f"{shape}: the answer is wrong")
+    timer = timeit.Timer(work, timer=time.process_time)
+    calls = 1
+    while timer.timeit(calls) < SHORTEST_SAMPLE_S:
+        calls *= 2
+    return min(timer.repeat(3, calls)) / calls
+
+
+def _refusing_document(make, size):
+    text = make(size)
+    require(len(text) <= document.MOST_BYTES, "a document would be refused for its size alone")
+    return lambda: read_config(text).mistakes
+
+
+def _refusing_message(make, size):
+    data = make(size)
+    return lambda: read_message(data).fault
+
+
+def _refusing_request(app, size):
+    body = b"[" * size
+    return lambda: app.put_config(body).status_code == 413
+
+
+def _finding_directions(size):
+    overrides = [{"path": f"acme>d{n}", "direction": "BOTH_DIRECTIONS"} for n in range(size)]
+    book = bind(Config.model_validate({"directions": {"overrides": overrides}}), 1, Names())[0]
+    paths = [f"acme>other>t>c{n}" for n in range(5000)]
+    return lambda: all(book.direction_at(path) is Direction.TO_THIRD_PARTY for path in paths)
+
+
+def _tables(count):
+    return [f"acme>d{n % 50}>table_{n}" for n in range(count)]
+
+
+def _near_misses(count):
+    return [f"*>*>table_{n}x*" for n in range(count)]
+
+
+def _excluding(size):
+    tables = _tables(500)
+    patterns = _near_misses(size)
+
+    def work():
+        scope = Scope([], patterns)
+        return all(table in scope for table in tables)
+
+    return work
+
+
+def _finding_unmatched(size):
+    tables = _tables(5000)
+    patterns = _near_misses(size)
+    return lambda: unmatched(patterns, tables) == patterns
+
+
+def _matching_stars(size):
+    pattern = "p>d>" + "*a" * size + "b"
+    return lambda: not Patterns([pattern]).cover("p>d>" + "a" * 1024)
