@@ -85,8 +85,8 @@ def test_the_defaults_in_the_schema_make_a_configuration_that_does_nothing():
     assert (reading.config, reading.mistakes) == (Config(), [])
 
 
-def test_the_schema_accepts_the_specified_example():
-    source = ROOT / "../shared/spec/interfaces.md"
-    if not source.exists():
-        pytest.skip(f"{source} is absent")
-    assert accepts(re.search(r"```yaml\n(.*?)```", source.read_text(), re.DOTALL)[1])
+@pytest.mark.parametrize("page", ["README.md", "docs/configuration.md", "docs/external-ids.md", "docs/terms.md"])
+def test_the_schema_accepts_the_examples_in_the_docs(page):
+    examples = re.findall(r"```yaml\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+    assert examples
+    assert [example for example in examples if not accepts(example)] == []
