@@ -1,7 +1,7 @@
 """The real functions on the real adapters, served in this process against the stand-ins, with a clock that can jump."""
 
 import json
-import time
+import threading
 from contextlib import ExitStack, contextmanager
 from uuid import uuid4
 
@@ -13,20 +13,7 @@ from catalog_sandbox.stand_ins import StandIns
 from catalog_sandbox.web_server import listen, serving
 from catalog_sync.settings import Settings
 from catalog_sync_app.functions import Functions
-
-
-class JumpingClock:
-    def __init__(self, start=None):
-        self._ahead = start - time.time() if start else 0.0
-
-    def now(self):
-        return time.time() + self._ahead
-
-    def skip(self, seconds):
-        self._ahead += seconds
-
-    def sleep(self, seconds):
-        time.sleep(min(seconds, 0.001))
+from tests.e2e.clock import JumpingClock
 
 
 class Deployment:
@@ -146,18 +133,46 @@ def writes(calls):
     return {kind: count for kind, count in calls.items() if kind.endswith(".write")}
 
 
+def _stand_ins(estate, clock, lag_s):
+    world = StandIns(estate, now=clock.now, lag_s=lag_s)
+    world.dispatcher.now = clock.peek
+    serve = world.gate.serve
+
+    def serve_between_steps(call, answer, *where, **more):
+        """A call takes effect in a millisecond of its own, apart from any edit just before or after it."""
+
+        def answer_between_steps():
+            clock.step()
+            try:
+                return answer()
+            finally:
+                clock.step()
+
+        return serve(call, answer_between_steps, *where, **more)
+
+    world.gate.serve = serve_between_steps
+    return world
+
+
+@contextmanager
+def _served(application):
+    """Yields a URL. The server is slow to notice that it must stop, so the next test does not wait for that."""
+    stack = ExitStack()
+    try:
+        listener = stack.enter_context(listen(0))
+        yield stack.enter_context(serving(application, listener))
+    finally:
+        threading.Thread(target=stack.close).start()
+
+
 @contextmanager
 def deployed(estate, store, folder, lag_s=0, start=None, **settings):
-    clock, worker_socket, on_change_socket = JumpingClock(start), listen(0), listen(0)
+    clock = JumpingClock(start)
     with ExitStack() as stack:
-        stack.enter_context(worker_socket)
-        stack.enter_context(on_change_socket)
-        world = StandIns(estate, now=clock.now, lag_s=lag_s)
+        world = _stand_ins(estate, clock, lag_s)
         deployment = None
-        worker_url = stack.enter_context(serving(lambda *call: deployment.wsgi("worker")(*call), worker_socket))
-        on_change_url = stack.enter_context(
-            serving(lambda *call: deployment.wsgi("on_change")(*call), on_change_socket)
-        )
+        worker_url = stack.enter_context(_served(lambda *call: deployment.wsgi("worker")(*call)))
+        on_change_url = stack.enter_context(_served(lambda *call: deployment.wsgi("on_change")(*call)))
         stack.enter_context(world)
         name = f"e2e-{uuid4().hex}"
         given = {key.removeprefix("CATALOG_SYNC_").lower(): value for key, value in world.environment().items()}

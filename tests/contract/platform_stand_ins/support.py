@@ -1,7 +1,6 @@
 """A clock, a receiver of deliveries, and real clients with no credentials."""
 
 import threading
-import time
 from contextlib import contextmanager
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -24,7 +23,7 @@ class Clock:
     """Stands still unless it is moved, so that times can be compared exactly."""
 
     def __init__(self):
-        self.start = self.time = float(int(time.time()))
+        self.start = self.time = 1_800_000_000.0
 
     def now(self):
         return self.time

@@ -37,14 +37,17 @@ def test_settle_plays_what_comes_within_its_horizon_and_no_more(rig):
     assert rig.receiver.times() == [15, 30, 46]
 
 
-def test_settle_waits_in_real_time_without_skip(rig):
-    started = time.monotonic()
-    rig.stand_ins.gate.now = rig.stand_ins.dispatcher.now = lambda: rig.clock.start + time.monotonic() - started
+def test_without_skip_settle_waits_for_a_clock_that_runs_by_itself(rig):
+    def running_clock():
+        rig.clock.skip(0.002)
+        return rig.clock.now()
+
+    rig.stand_ins.dispatcher.now = running_clock
     schedule(rig, 0.1)
     rig.stand_ins.settle()
 
-    assert len(rig.receiver.received) == 1
-    assert time.monotonic() - started >= 0.1
+    [arrived] = rig.receiver.times()
+    assert arrived >= 0.1
 
 
 def test_the_clock_does_not_jump_while_a_handler_runs(rig):

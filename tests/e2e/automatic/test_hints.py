@@ -154,8 +154,7 @@ def test_500_column_hints_cost_at_most_five_writes_to_each_side(deploy, seconds_
 def _edit_one_by_one(app, edits, seconds):
     started = app.clock.now()
     for number, (name, edit) in enumerate(edits.items()):
-        # Backwards too, so that the burst is as long on a busy machine.
-        app.clock.skip(started + number * seconds - app.clock.now())
+        app.clock.skip(max(0, started + number * seconds - app.clock.now()))
         app.world.patch(assets_patch({name: edit}))
         _await_hints(app, number)
 

@@ -4,6 +4,7 @@ import threading
 
 import pytest
 
+from tests.e2e.automatic.helpers import PATIENCE_SECONDS
 from tests.e2e.estates import STATUS, config, governance, standard_estate
 
 TABLE = "acme>sales>t0"
@@ -17,15 +18,15 @@ def test_an_edit_does_not_wait_for_a_repair_that_holds_its_table(deploy):
     def stall_the_repair(call, paths):
         if call == "bigquery.read" and not repair_is_reading.is_set():
             repair_is_reading.set()
-            edit_landed.wait(5)
+            edit_landed.wait(2 * PATIENCE_SECONDS)
 
     world.gate.before.append(stall_the_repair)
     world.tick("repair")
-    assert repair_is_reading.wait(5)
+    assert repair_is_reading.wait(PATIENCE_SECONDS)
     world.gate.after.append(lambda call, paths: call == "catalog.write" and edit_landed.set())
     world.patch({"collibra": {"assets": {f"BigQuery>{TABLE}": {"status": "Obsolete"}}}})
 
-    assert edit_landed.wait(2)
+    assert edit_landed.wait(PATIENCE_SECONDS)
     deployment.settle()
     assert governance(deployment.google(TABLE)) == {"status": "Obsolete"}
     assert deployment.get("/v1/status")["last_repair"]["state"] == "succeeded"
