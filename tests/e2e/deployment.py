@@ -74,6 +74,15 @@ class Deployment:
     def run_for(self, seconds):
         self.world.run_for(seconds, self.clock.skip)
 
+    def start_imminent_task(self):
+        """Skips to the next task if it is due in a second or so, even while a call hangs. Says whether it did."""
+        gaps = [task.due - self.clock.peek() for task in self.world.tasks.waiting()]
+        if not gaps or gaps[0] > 1.5:
+            return False
+        self.clock.skip(max(0, gaps[0]))
+        self.world.dispatcher.wake()
+        return True
+
     def patch(self, patch, announce=True):
         self.world.patch(patch, announce)
         self.settle()

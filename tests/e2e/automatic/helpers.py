@@ -88,11 +88,12 @@ def stalled_at(app, kind, path=None):
         released.set()
 
 
-def eventually(condition):
-    """For what must happen while a call hangs, when nothing can settle."""
+def eventually(condition, meanwhile=lambda: None):
+    """For what must happen while a call hangs, when nothing can settle. The clock does not run by itself."""
     pause = threading.Event()
     for _ in range(PATIENCE_SECONDS * 20):
         if condition():
             return
+        meanwhile()
         pause.wait(0.05)
     raise AssertionError("it did not happen")

@@ -84,7 +84,7 @@ def test_tables_of_middling_width_share_the_room_and_the_rest_wait(deploy, monke
     app.world.gate.before.append(lambda call, _: call == "bigquery.read" and released.wait(60))
 
     app.world.patch(obsolete(many))
-    eventually(lambda: sum(peaks.values()) >= 2 * room.SHARED_ASSETS)
+    eventually(lambda: sum(peaks.values()) >= 2 * room.SHARED_ASSETS, app.start_imminent_task)
     released.set()
     app.settle()
 
@@ -100,11 +100,12 @@ def test_a_narrow_edit_passes_the_wide_tables_which_wait_without_their_leases(de
 
     with stalled_at(app, "bigquery.read", wide[0]) as await_call:
         app.world.patch(obsolete(wide[:1]))
+        eventually(app.start_imminent_task)
         await_call()
         app.world.patch(obsolete([*wide[1:], NARROW]), announce=False)
         app.world.publish(json.dumps({"paths": [*wide[1:], NARROW]}).encode())
-        eventually(lambda: statuses(app, [NARROW]) == ["Obsolete"])
-        eventually(lambda: [lease.name for lease in LEASES.each(store)] == wide[:1])
+        eventually(lambda: statuses(app, [NARROW]) == ["Obsolete"], app.start_imminent_task)
+        eventually(lambda: [lease.name for lease in LEASES.each(store)] == wide[:1], app.start_imminent_task)
         assert set(statuses(app, wide)) == {"Accepted"}
     app.settle()
 
