@@ -17,8 +17,8 @@ _LARGEST_PAGE = 10
 
 
 class GoogleTermLinks:
-    """Google answers with project numbers. Links come out of here as the rules spell them, with a project's ID in
-    the entry's name and the link's, and its number in the term's.
+    """Google answers with project numbers. Links come out of here as the rules spell them: the name of a BigQuery
+    entry, and of its links, has the project's ID. That of any other entry, and of a term, has its number.
     """
 
     def __init__(self, clients: GoogleClients, clock: Clock, pacer: Pacer, projects: Projects) -> None:
@@ -35,7 +35,7 @@ class GoogleTermLinks:
             links = self._look_up(_term_entry(term), "TARGET", location)
         except Absent:
             return []
-        return [self._link(found, self._with_project_id(_end(found, _SOURCE).name)) for found in links]
+        return [self._link(found, self._as_we_spell_it(_end(found, _SOURCE).name)) for found in links]
 
     def create(self, link: TermLink) -> None:
         group, _, link_id = link.name.rpartition("/entryLinks/")
@@ -83,11 +83,11 @@ class GoogleTermLinks:
             term=_end(found, _TARGET).name.partition("/entries/")[2],
         )
 
-    def _with_project_id(self, entry: str) -> str:
+    def _as_we_spell_it(self, entry: str) -> str:
         if table := paths.from_resource(entry):
             return _in_project(entry, paths.project_of(table))
         try:
-            return _in_project(entry, self._projects.get(_project_in(entry)).id)
+            return _in_project(entry, self._projects.get(_project_in(entry)).number)
         except Forbidden:  # Anyone may link to our terms, also from a project that we cannot see.
             return entry
 

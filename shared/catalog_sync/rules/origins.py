@@ -2,12 +2,24 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from catalog_sync.rules import paths
 from catalog_sync.rules.collibra import HeldTerm, Named, Term
 from catalog_sync.rules.config import PropagationSection
 from catalog_sync.rules.digest import digest
-from catalog_sync.rules.propagation import Attribution, Edges, IsStop, Supply, can_receive, is_table, supplies
+from catalog_sync.rules.problems import Problem
+from catalog_sync.rules.propagation import (
+    Attribution,
+    Edges,
+    IsStop,
+    Supply,
+    can_receive,
+    is_table,
+    reachable,
+    supplies,
+)
+from catalog_sync.rules.rulebook import Rulebook
 from catalog_sync.rules.scope import Patterns, Scope
 from catalog_sync.rules.term_selection import Selection
 
@@ -19,6 +31,20 @@ class Holding:
     asset_id: str
     full_name: str
     domain: Named
+    column: str = ""
+
+    @property
+    def is_by_name(self) -> bool:
+        """Rather than by an external ID."""
+        return f">{self.table}>" in f"{self.full_name}>"
+
+
+@dataclass(frozen=True)
+class Presence:
+    """Of a table or a column, in Google."""
+
+    is_gone: bool
+    looked: float
 
 
 @dataclass(frozen=True)
@@ -42,6 +68,13 @@ class Origins:
     """The fingerprint that the stored attributions were computed from."""
     sharded: str = ""
     """A date-sharded table that a term reaches."""
+    presence: dict[str, Presence] = field(default_factory=dict)
+    gone: list[Problem] = field(default_factory=list)
+    """About the origins that Google lacks."""
+    locations: dict[str, str] = field(default_factory=dict)
+    """Of the datasets that we sync. Lineage is read there."""
+    unlocated: set[str] = field(default_factory=set)
+    """Datasets that hints have named since lineage was last read."""
 
     def by_term(self, among: Collection[str] | None = None) -> dict[str, set[str]]:
         """The origins of each selected term that has any."""
@@ -56,6 +89,29 @@ class Origins:
 
     def tables(self, among: Collection[str] | None = None) -> set[str]:
         return set().union(*self.by_term(among).values())
+
+    def places_by_term(self) -> dict[str, list[str]]:
+        """The paths of the tables and columns that hold each selected term."""
+        places: dict[str, set[str]] = defaultdict(set)
+        for holding in self.holdings:
+            places[holding.term_id].add(paths.join(holding.table, holding.column))
+        for table, linked in self.hand_made.items():
+            for term_id in linked.term_ids:
+                places[term_id].add(table)
+        return {term_id: sorted(places[term_id]) for term_id in sorted(places.keys() & self.selected)}
+
+    def relied_on_by(self, term_id: str) -> set[str]:
+        """The IDs of the assets that a term spreads from, and of the terms through which it is selected."""
+        parents = {term.id: term.parent_ids for term in self.terms.values()}
+        return reachable(parents, [term_id]) | {each.asset_id for each in self.holdings if each.term_id == term_id}
+
+    def learn_locations(self, found: Mapping[str, str], always: Iterable[str]) -> bool:
+        """Says whether one is new. Then no origin's lineage has been read in full."""
+        is_new = not {*always, *self.locations.values()}.issuperset(found.values())
+        self.locations |= found
+        if is_new:
+            self.explored.clear()
+        return is_new
 
     def terms_in_use(self) -> dict[str, Term]:
         """Those that have an origin or an heir. No other needs remembering once Collibra stops returning it."""
@@ -101,3 +157,15 @@ def attribute(scope: Scope, selection: Selection, origins: Origins, edges: Edges
             by_node[node].append(supply)
     receiving = (node for node in by_node if can_receive(node) and node in scope)
     return {node: Attribution(node, selection.section.name, tuple(by_node[node])) for node in receiving}
+
+
+def terms_without(
+    gone: Collection[str], book: Rulebook, section: PropagationSection, origins: Origins, edges: Edges
+) -> dict[str, set[str]]:
+    """The IDs of the terms that each table would get if these assets and terms were gone."""
+    terms = {term_id: term for term_id, term in origins.terms.items() if term_id not in gone}
+    selection = Selection(section, book.names.pinned, terms)
+    holdings = [each for each in origins.holdings if each.asset_id not in gone]
+    left = replace(origins, terms=terms, selected=selection.selected(), holdings=holdings)
+    attributions = attribute(book.scope, selection, left, edges)
+    return {table: {term.id for term in each.terms} for table, each in attributions.items()}

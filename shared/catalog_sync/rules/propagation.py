@@ -55,13 +55,24 @@ class Edges:
 
     def learn(self, edge: Edge) -> bool:
         """Says whether that was news."""
-        upstream, downstream = node_of(edge.upstream), node_of(edge.downstream)
-        known = max(times.get(upstream, {}).get(downstream, -1) for times in (self.seen, self.dropped))
-        if edge.seen <= known:
+        return self.note_seen(node_of(edge.upstream), node_of(edge.downstream), edge.seen)
+
+    def note_seen(self, upstream: str, downstream: str, at: float) -> bool:
+        if at <= self._latest(upstream, downstream):
             return False
-        self.seen.setdefault(upstream, {})[downstream] = edge.seen
+        self.seen.setdefault(upstream, {})[downstream] = at
         self.dropped.get(upstream, {}).pop(downstream, None)
         return True
+
+    def note_dropped(self, upstream: str, downstream: str, at: float) -> bool:
+        if at <= self._latest(upstream, downstream):
+            return False
+        self.dropped.setdefault(upstream, {})[downstream] = at
+        self.seen.get(upstream, {}).pop(downstream, None)
+        return True
+
+    def _latest(self, upstream: str, downstream: str) -> float:
+        return max(times.get(upstream, {}).get(downstream, -1) for times in (self.seen, self.dropped))
 
     def drop(self, upstream: str, downstream: str, now: float) -> None:
         self.dropped.setdefault(upstream, {})[downstream] = max(now, self.seen[upstream].pop(downstream))

@@ -9,6 +9,12 @@ from catalog_sync.rules.sources import Missing
 
 MOST_MISSING = 10
 MOST_PERCENT = 30
+LIMITS = f"over {MOST_MISSING}, and over {MOST_PERCENT}%"
+_REASONS_SHOWN = 5
+
+
+def is_too_much(lost: int, total: int) -> bool:
+    return lost > MOST_MISSING and lost * 100 > total * MOST_PERCENT
 
 
 def count_by_domain(missing: Iterable[Missing]) -> Counter[Named]:
@@ -24,9 +30,16 @@ def hold(missing: Mapping[Named, int], synced: Mapping[str, int]) -> dict[str, P
             "removal_held",
             "",
             f"{count:,} of the {max(count, synced.get(domain.id, 0)):,} synced assets or terms of the domain "
-            f"{domain.name!r} are missing: over {MOST_MISSING}, and over {MOST_PERCENT}%. Nothing of it was removed.",
+            f"{domain.name!r} are missing: {LIMITS}. Nothing of it was removed.",
             cause=domain.id,
         )
         for domain, count in missing.items()
-        if count > MOST_MISSING and count * 100 > synced.get(domain.id, 0) * MOST_PERCENT
+        if is_too_much(count, synced.get(domain.id, 0))
     }
+
+
+def summary(held: Iterable[Problem]) -> str:
+    reasons = list(dict.fromkeys(problem.message for problem in held))
+    if len(reasons) > _REASONS_SHOWN:
+        reasons[_REASONS_SHOWN:] = [f"There are {len(reasons) - _REASONS_SHOWN:,} more such reasons."]
+    return " ".join(reasons)

@@ -41,7 +41,7 @@ class Run:
     counts: Counts = field(default_factory=Counts)
     """Filled in when it ends."""
     message: str = ""
-    """Why it did not succeed."""
+    """Why it did not succeed, or found no table."""
     listed_up_to: str = ""
     missing: tuple[Missing, ...] = ()
     """Origins and propagated terms. The tickets hold the rest."""
@@ -49,7 +49,12 @@ class Run:
     """Why the terms could not be read in full."""
     hold: str = ""
     """Why something that is missing was not removed."""
+    remark: str = ""
+    """Why it found no table."""
     slices: int = 0
+    """How many shifts were broken off after they had got something done."""
+    interruption: str = ""
+    """What broke off the latest shift."""
     progress: str = ""
     stalls: int = 0
     watched: float = 0
@@ -57,6 +62,20 @@ class Run:
     @property
     def dry_run(self) -> bool:
         return self.kind == "plan"
+
+
+@dataclass
+class RunNotes:
+    """What a run has found out, for its later shifts and steps."""
+
+    run_id: str
+    datasets: set[str] = field(default_factory=set)
+    """Those of the tables that it has listed in Collibra."""
+    held_terms: set[str] = field(default_factory=set)
+    """The IDs of the terms that assets in scope hold."""
+    holders_up_to: str = ""
+    used_terms: set[str] = field(default_factory=set)
+    """The catalog terms of ours that a retraction found links to."""
 
 
 @dataclass

@@ -8,7 +8,8 @@ from catalog_sync.rules.collibra import Asset, AssetName, Named
 from catalog_sync.rules.directions import Direction
 from catalog_sync.rules.id_links import IdLink
 from catalog_sync.rules.problems import Kind, Problem
-from catalog_sync.rules.record import KnownSource
+from catalog_sync.rules.record import KnownSource, Record
+from catalog_sync.rules.renames import Rename
 from catalog_sync.rules.rulebook import Rulebook
 
 
@@ -42,6 +43,7 @@ class Feed:
     """The new ID of each asset that was re-imported."""
     moved: set[str] = field(default_factory=set)
     """The tables to which assets were renamed."""
+    renames: set[Rename] = field(default_factory=set)
     problems: list[Problem] = field(default_factory=list)
 
 
@@ -54,6 +56,17 @@ def column_key(name: str, columns: Collection[str]) -> str:
 def follows(link: IdLink, full_name: str) -> bool:
     """A table's columns follow its link by name."""
     return paths.covers(link.asset_name, full_name)
+
+
+def worth_remembering(book: Rulebook, record: Record) -> list[KnownSource]:
+    """Without the assets of a former system for which nothing of ours is left, as after a retraction."""
+    former = {each.asset_id for each in record.sources if not paths.from_full_name(each.full_name, book.config.systems)}
+    if not former or record.intents:
+        return record.sources
+    owners = {memory.asset_id for memory in record.values.values()} | {each.asset_id for each in record.conflicts}
+    linked = {link.term_id for link in record.links.values()}
+    owners |= {each.asset_id for each in record.sources if any(term.id in linked for term in each.terms)}
+    return [each for each in record.sources if each.asset_id in owners or each.asset_id not in former]
 
 
 def vanished_ids(live: Sequence[Source], known: Sequence[KnownSource]) -> set[str]:
@@ -87,6 +100,9 @@ def trace(
             feed.kept.append(old)
         elif now and now.full_name != old.full_name:
             feed.moved |= book.tables_in_scope([now]) - {table}
+            new_table = book.table_of(now)
+            if new_table and new_table != table and not old.by_link:
+                feed.renames.add(Rename(table, new_table, of_column=bool(old.column)))
         elif old.by_link and not any(follows(link, old.full_name) for link in links):
             continue
         elif now:
@@ -94,7 +110,7 @@ def trace(
         elif old.asset_id not in purge:
             feed.kept.append(old)
             _note_missing(feed, table, "asset_missing", Missing(old.asset_id, old.domain))
-    before = {each.asset_id: each for each in known}
+    before = {feed.successors.get(each.asset_id, each.asset_id): each for each in known}
     feed.live = [_with_missing_terms(each, before.get(each.asset.id), feed, table, visible, purge) for each in live]
     return feed
 

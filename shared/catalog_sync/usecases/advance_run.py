@@ -28,9 +28,15 @@ def advance_run(services: Services, job: AdvanceJob) -> None:
         try:
             while _take_a_step(services, job.run_id, shift):
                 pass
-        except Throttled:
-            runs.update_run(services, job.run_id, lambda run: replace(run, slices=run.slices + 1))
+        except Throttled as throttled:
+            _note_interruption(services, job.run_id, shift, str(throttled))
             raise
+
+
+def _note_interruption(services: Services, run_id: str, shift: Shift, cause: str) -> None:
+    """The watchdog takes a new slice for progress, so a shift that got nothing done adds none."""
+    slices = 1 if shift.has_progress else 0
+    runs.update_run(services, run_id, lambda run: replace(run, slices=run.slices + slices, interruption=cause))
 
 
 def _take_a_step(services: Services, run_id: str, shift: Shift) -> bool:

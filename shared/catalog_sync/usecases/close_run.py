@@ -1,21 +1,21 @@
 """A run's closing step: removes what is missing from Collibra, unless too much is."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 
 from catalog_sync.rules import paths, removal_guard
-from catalog_sync.rules.problems import Problem
 from catalog_sync.rules.rulebook import Rulebook
-from catalog_sync.rules.runs import Run, Ticket
+from catalog_sync.rules.runs import Run, RunState, Ticket
 from catalog_sync.rules.sources import Missing
 from catalog_sync.usecases import jobs, problems, runs
-from catalog_sync.usecases.jobs import DrainJob
+from catalog_sync.usecases.guard_removal import held_domains
+from catalog_sync.usecases.jobs import DrainJob, TermsJob
 from catalog_sync.usecases.list_tables import WRITES_A_COMMIT, issue
 from catalog_sync.usecases.parallel import in_chunks
 from catalog_sync.usecases.publish_terms import unpublish_unused
+from catalog_sync.usecases.run_notes import read_notes
 from catalog_sync.usecases.services import Services
-from catalog_sync.usecases.shelves import ORIGINS, PROBLEMS, RECORDS, SURVEYS, TICKETS, ticket_key
+from catalog_sync.usecases.shelves import MARKS, PROBLEMS, SURVEYS, TICKETS, ticket_key
 from catalog_sync.usecases.shift import Shift
 from catalog_sync.usecases.update_terms import TermsOutcome, update_terms_for_run
 
@@ -25,10 +25,10 @@ def start_removal(services: Services, book: Rulebook, run: Run, shift: Shift) ->
     if not run.failure and next(TICKETS.find(services.store, [f"{run.id}:unread"]), None) is None:
         bereft = {ticket.table: ticket for ticket in TICKETS.find(services.store, [f"{run.id}:missing"])}
         missing = [*run.missing, *(each for ticket in bereft.values() for each in ticket.missing)]
-        held = {} if run.force else _held(services, book, missing, shift)
+        held = {} if run.force else held_domains(services, book, run, shift, missing, bereft)
         if not run.dry_run:
             problems.report(services, "removal", held.values())
-        hold = " ".join(problem.message for problem in held.values())
+        hold = removal_guard.summary(held.values())
         _reopen(services, book, run, shift, bereft, {each.domain.id for each in missing} - held.keys())
     return runs.update_run(services, run.id, lambda latest: replace(latest, phase="removing", hold=hold))
 
@@ -43,37 +43,14 @@ def close_run(services: Services, book: Rulebook, run: Run, shift: Shift) -> Non
             unpublish_unused(services, book, run, shift)
         if run.kind == "repair":
             jobs.queue(services, [DrainJob(everything=True)])
+        # In case the task that was to take a mark came before it.
+        if book.config.propagation is not None and MARKS.head(services.store):
+            jobs.queue(services, [TermsJob()])
     runs.sum_up_problems(services, run)
     refusals = f"A service refused or failed for {failed:,} of the tables." if failed else ""
     message = " ".join(filter(None, [run.hold, run.failure, refusals]))
-    runs.end_run(services, run.id, "held" if run.hold else "partial" if message else "succeeded", message)
-
-
-def _held(services: Services, book: Rulebook, missing: list[Missing], shift: Shift) -> dict[str, Problem]:
-    counts = removal_guard.count_by_domain(missing)
-    in_doubt = {domain.id for domain, count in counts.items() if count > removal_guard.MOST_MISSING}
-    return removal_guard.hold(counts, _synced_by_domain(services, book, in_doubt, shift)) if in_doubt else {}
-
-
-def _synced_by_domain(services: Services, book: Rulebook, domains: Collection[str], shift: Shift) -> dict[str, int]:
-    synced: dict[str, set[str]] = defaultdict(set)
-
-    def count(domain_id: str, member_id: str) -> None:
-        if domain_id in domains:
-            synced[domain_id].add(member_id)
-
-    for record in RECORDS.each(services.store):
-        for source in record.sources if book.may_write(record.table) else ():
-            count(source.domain.id, source.asset_id)
-            for term in source.terms:
-                count(term.domain.id, term.id)
-        shift.keep_leases()
-    origins = ORIGINS.one(services.store)
-    for holding in origins.holdings if origins else ():
-        count(holding.domain.id, holding.asset_id)
-        if origins and (held := origins.terms.get(holding.term_id)):
-            count(held.domain.id, held.id)
-    return {domain_id: len(members) for domain_id, members in synced.items()}
+    state: RunState = "held" if run.hold else "partial" if message else "succeeded"
+    runs.end_run(services, run.id, state, f"{message} {run.remark}".strip())
 
 
 def _reopen(
@@ -87,7 +64,8 @@ def _reopen(
     tables = {table for table, ticket in bereft.items() if doomed(ticket.missing)}
     terms = TermsOutcome()
     if origins := set(doomed(run.missing)):
-        terms = update_terms_for_run(services, book, run, shift, SURVEYS.one(services.store, run.id), origins)
+        survey = SURVEYS.one(services.store, run.id)
+        terms = update_terms_for_run(services, book, run, shift, survey, read_notes(services, run), origins)
         tables |= set(filter(book.may_write, terms.changed))
     keys = {table: ticket_key(run.id, table) for table in sorted(tables)}
     known = TICKETS.values(services.store, keys.values())

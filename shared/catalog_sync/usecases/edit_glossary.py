@@ -82,6 +82,7 @@ class Editor:
             raise
         except Refused as refused:
             return refused.detail
+        self.shift.note_progress()
         audit.commit_event(self.services, self.why, TARGET, old and asdict(old), asdict(item))
         return None
 
@@ -94,4 +95,5 @@ class Editor:
     def _delete(self, item: GlossaryItem) -> None:
         self.shift.before_write()
         self.services.glossary.delete(item.name)
+        self.shift.note_progress()
         audit.commit_event(self.services, self.why, TARGET, asdict(item), None)

@@ -19,7 +19,7 @@ from catalog_sync.rules.term_selection import Selection
 from catalog_sync.usecases import audit, id_links, problems, rulebooks
 from catalog_sync.usecases.audit import AuditLine
 from catalog_sync.usecases.errors import Absent, Invalid, ServiceError
-from catalog_sync.usecases.gather import gather
+from catalog_sync.usecases.gather import read_collibra
 from catalog_sync.usecases.id_links import ShownLink
 from catalog_sync.usecases.look import Look
 from catalog_sync.usecases.paging import Page, Position, page_of
@@ -158,7 +158,8 @@ def _look_at_both_sides(
         found.notes.append("Syncing is paused.")
     found.notes += (f"A mapping is suspended. {fault}" for fault in book.faults)
     try:
-        found.case = replace(found.case, feed=gather(services, book, {record.table: record}, {}).feeds[record.table])
+        feeds = read_collibra(services, book, {record.table: record}, {}).feeds
+        found.case = replace(found.case, feed=feeds[record.table])
     except ServiceError as error:
         found.blocked("Collibra could not be read, so its side is unknown.", error)
     if not record.synced and (found.case.feed.live or found.obstacle):

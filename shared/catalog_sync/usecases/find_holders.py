@@ -1,18 +1,43 @@
 """Finds the tables that hold some terms, from the terms' side."""
 
+from catalog_sync.rules.collibra import Holder
 from catalog_sync.rules.rulebook import Rulebook
+from catalog_sync.rules.runs import RunNotes
 from catalog_sync.rules.spread import Spread
+from catalog_sync.usecases.errors import COLLIBRA, Refused
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.shelves import PROBLEMS, RECORD_SUMMARIES, RECORDS, SPREAD
+from catalog_sync.usecases.shift import Shift
 from catalog_sync.usecases.terms_pass import TermsPass
 
+_HOLDERS_BETWEEN_CHECKS = 100
+_LONGEST_SCAN_MINUTES = 6
 
-def terms_held_in_scope(services: Services, book: Rulebook) -> set[str]:
-    held: set[str] = set()
-    for holder in services.collibra.holders(book.prefixes, None):
+
+def note_terms_held_in_scope(services: Services, book: Rulebook, shift: Shift, notes: RunNotes) -> None:
+    """Goes on from where an earlier shift stopped."""
+    for number, holder in enumerate(services.collibra.holders(book.prefixes, None, notes.holders_up_to), 1):
         if any(book.direction_at(table).sends for table in book.tables_in_scope([holder])):
-            held.update(holder.term_ids)
-    return held
+            notes.held_terms.update(holder.term_ids)
+        notes.holders_up_to = holder.id
+        if number == 1:
+            shift.note_progress()
+        if number % _HOLDERS_BETWEEN_CHECKS == 0:
+            shift.require_time(COLLIBRA, "listing the assets that hold terms")
+
+
+def read_holders(stage: TermsPass, term_ids: set[str], which: str) -> list[Holder]:
+    """In one go, because a holder that is left out loses its term, and hints change them between two shifts."""
+    clock = stage.services.clock
+    deadline = clock.now() + 60 * _LONGEST_SCAN_MINUTES
+    holders: list[Holder] = []
+    for holder in stage.services.collibra.holders(stage.book.prefixes, term_ids):
+        if clock.now() > deadline:
+            scan = f"the assets that hold the {which} terms were not listed within {_LONGEST_SCAN_MINUTES} minutes"
+            raise Refused(COLLIBRA, f"{scan}, which is all that one task can wait. It had sent {len(holders):,}.")
+        holders.append(holder)
+        stage.shift.keep_leases()
+    return holders
 
 
 def known_holders(services: Services, term_ids: set[str]) -> set[str]:
@@ -28,7 +53,7 @@ def outdated_holders(stage: TermsPass, term_ids: set[str]) -> set[str]:
     if not term_ids:
         return set()
     store, visible = stage.services.store, term_ids & stage.terms.keys()
-    holders = stage.services.collibra.holders(stage.book.prefixes, visible)
+    holders = read_holders(stage, visible, "edited")
     now = {(each.id, term_id, stage.terms[term_id].name) for each in holders for term_id in each.term_ids}
     recorded = {
         record.table: {

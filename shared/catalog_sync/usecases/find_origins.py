@@ -1,24 +1,34 @@
 """Brings our list of origins up to date, from the terms' side in Collibra and from hand-made links in the catalog."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 
 from catalog_sync.rules import paths, plan_links, sources
-from catalog_sync.rules.collibra import Needs
+from catalog_sync.rules.collibra import AssetName, Holder, Needs
 from catalog_sync.rules.glossary import own_id
 from catalog_sync.rules.id_links import IdLink
 from catalog_sync.rules.origins import HandMade, Holding, Origins
 from catalog_sync.rules.propagation import is_table
+from catalog_sync.rules.renames import Rename
+from catalog_sync.rules.rulebook import Rulebook
 from catalog_sync.rules.sources import Missing
 from catalog_sync.usecases import marks, problems
 from catalog_sync.usecases.errors import Absent, Refused, ServiceError, Throttled, Unavailable
+from catalog_sync.usecases.find_holders import read_holders
 from catalog_sync.usecases.publish_terms import read_glossary
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.shelves import ID_LINKS, Survey, table_tag
 from catalog_sync.usecases.terms_pass import TermsPass
 
 
-def find_origins(stage: TermsPass, origins: Origins, survey: Survey | None, purge: Collection[str]) -> set[Missing]:
-    """Returns the assets that are missing, and so remain origins."""
+@dataclass
+class Findings:
+    missing: set[Missing] = field(default_factory=set)
+    """The assets that Collibra no longer returns, and so remain origins."""
+    renames: set[Rename] = field(default_factory=set)
+
+
+def find_origins(stage: TermsPass, origins: Origins, survey: Survey | None, purge: Collection[str]) -> Findings:
     if not stage.book.glossary:
         origins.hand_made = {}
     elif survey:
@@ -28,40 +38,81 @@ def find_origins(stage: TermsPass, origins: Origins, survey: Survey | None, purg
     return _refresh_holdings(stage, origins, purge)
 
 
-def _refresh_holdings(stage: TermsPass, origins: Origins, purge: Collection[str]) -> set[Missing]:
-    now = _holdings(stage, origins.selected & stage.terms.keys())
-    present = {(each.asset_id, each.term_id) for each in now}
-    selected = (each for each in origins.holdings if each.term_id in origins.selected)
-    lost = [each for each in selected if (each.asset_id, each.term_id) not in present]
-    still_there = _still_in_collibra(stage.services, lost)
-    of_missing_terms = [each for each in lost if each.asset_id in still_there and each.term_id not in stage.terms]
-    of_missing_assets = [each for each in lost if each.asset_id not in still_there and each.asset_id not in purge]
-    origins.holdings = [*now, *of_missing_terms, *of_missing_assets]
-    return {Missing(each.asset_id, each.domain) for each in of_missing_assets}
+def _refresh_holdings(stage: TermsPass, origins: Origins, purge: Collection[str]) -> Findings:
+    book, run = stage.book, stage.shift.run
+    holders = read_holders(stage, origins.selected & stage.terms.keys(), "propagated")
+    holdings = _holdings(stage, holders)
+    present = {(each.asset_id, each.term_id) for each in holdings}
+    before = [each for each in origins.holdings if each.term_id in origins.selected]
+    lost = [each for each in before if (each.asset_id, each.term_id) not in present]
+    visible = _still_in_collibra(stage.services, lost) | {holder.id: holder for holder in holders}
+    found = Findings(renames=set(_renames(book, before, visible)))
+    for old in lost:
+        now = visible.get(old.asset_id)
+        if _is_of_former_system(book, old, now):
+            if not (run and run.retract):
+                holdings.append(old)
+        elif now is None:
+            if old.asset_id not in purge:
+                holdings.append(old)
+                found.missing.add(Missing(old.asset_id, old.domain))
+        elif old.term_id not in stage.terms:
+            holdings.append(_under_present_name(book, old, now))
+    origins.holdings = holdings
+    return found
 
 
-def _holdings(stage: TermsPass, term_ids: set[str]) -> list[Holding]:
+def _is_of_former_system(book: Rulebook, old: Holding, now: AssetName | None) -> bool:
+    """The asset has not changed, but `systems` no longer covers it."""
+    if now and book.table_of(now):
+        return False
+    is_unchanged = now is not None and now.full_name == old.full_name
+    return is_unchanged or paths.from_full_name(old.full_name, book.config.systems) is None
+
+
+def _under_present_name(book: Rulebook, old: Holding, now: AssetName) -> Holding:
+    table, column = paths.split_column(book.path_of(now) or "")
+    if not (old.is_by_name and is_table(table)):
+        return old
+    return replace(old, table=table, column=column, asset_id=now.id, full_name=now.full_name)
+
+
+def _renames(book: Rulebook, before: Iterable[Holding], visible: Mapping[str, AssetName]) -> Iterator[Rename]:
+    for old in before:
+        now = visible.get(old.asset_id)
+        if now and now.full_name != old.full_name:
+            new = _under_present_name(book, old, now)
+            if new.table != old.table:
+                yield Rename(old.table, new.table, of_column=bool(new.column))
+
+
+def _holdings(stage: TermsPass, holders: Iterable[Holder]) -> list[Holding]:
     """A term on an asset is on its own table, and on those that users have linked it to."""
-    holders = stage.services.collibra.holders(stage.book.prefixes, term_ids)
-    owned = [(holder, table) for holder in holders if (table := stage.book.table_of(holder))]
+    owned = [(holder, paths.split_column(path)) for holder in holders if (path := stage.book.path_of(holder))]
     links: dict[str, list[IdLink]] = {}
-    for link in ID_LINKS.find(stage.services.store, (table_tag("from", table) for _, table in owned)):
+    for link in ID_LINKS.find(stage.services.store, (table_tag("from", table) for _, (table, _) in owned)):
         links.setdefault(link.own_table, []).append(link)
-    return [
-        Holding(table, term_id, holder.id, holder.full_name, holder.domain)
-        for holder, own in owned
-        for table in {own, *(link.table for link in links.get(own, ()) if sources.follows(link, holder.full_name))}
-        if is_table(table)
-        for term_id in holder.term_ids
-    ]
+    holdings: list[Holding] = []
+    for holder, (own_table, own_column) in owned:
+        places = {(own_table, own_column)}
+        for link in links.get(own_table, ()):
+            if sources.follows(link, holder.full_name):
+                places.add((link.table, link.column if link.asset_name == holder.full_name else own_column))
+        for table, column in places:
+            if is_table(table):
+                holdings += [
+                    Holding(table, term_id, holder.id, holder.full_name, holder.domain, column)
+                    for term_id in holder.term_ids
+                ]
+    return holdings
 
 
-def _still_in_collibra(services: Services, lost: list[Holding]) -> set[str]:
-    """Also those that were re-imported under a new UUID."""
-    found = {each.id for each in services.collibra.identify({each.asset_id for each in lost})} if lost else set()
+def _still_in_collibra(services: Services, lost: list[Holding]) -> dict[str, AssetName]:
+    """By the UUID that we knew, also those that were re-imported under a new one."""
+    found = {each.id: each for each in services.collibra.identify({each.asset_id for each in lost})} if lost else {}
     names = {each.full_name for each in lost if each.asset_id not in found}
-    reimported = {each.full_name for each in services.collibra.assets(names, (), Needs())} if names else set()
-    return found | {each.asset_id for each in lost if each.full_name in reimported}
+    heirs = {each.full_name: each for each in services.collibra.assets(names, (), Needs())} if names else {}
+    return {each.asset_id: heirs[each.full_name] for each in lost if each.full_name in heirs} | found
 
 
 def _adopt_survey(stage: TermsPass, origins: Origins, survey: Survey) -> None:

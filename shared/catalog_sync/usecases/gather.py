@@ -10,6 +10,7 @@ from catalog_sync.rules.linking import Linker, SourcesByTable
 from catalog_sync.rules.record import Record
 from catalog_sync.rules.rulebook import Rulebook
 from catalog_sync.rules.sources import Feed
+from catalog_sync.usecases import marks
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.shelves import CONFLICTS, ID_LINKS, RECORDS, table_tag
 from catalog_sync.usecases.store import Write
@@ -19,16 +20,29 @@ from catalog_sync.usecases.store import Write
 class Gathered:
     feeds: dict[str, Feed]
     relinks: list[Write]
-    """Keeps users' links with assets that were renamed or re-imported."""
+    """Keeps users' links with assets that were renamed or re-imported, and lineage with renamed tables."""
 
 
 def gather(
     services: Services, book: Rulebook, records: Mapping[str, Record], purge: Mapping[str, Collection[str]]
 ) -> Gathered:
+    gathered = read_collibra(services, book, records, purge)
+    renames = {each for feed in gathered.feeds.values() for each in feed.renames}
+    if renames and book.config.propagation is not None:
+        gathered.relinks.append(marks.announce_renames(services, renames))
+    return gathered
+
+
+def read_collibra(
+    services: Services, book: Rulebook, records: Mapping[str, Record], purge: Mapping[str, Collection[str]]
+) -> Gathered:
     writable = {table: record for table, record in records.items() if book.may_write(table)}
     stored_links = _read_links(services, writable)
     visible = _identify(services, (link.asset_id for link in stored_links))
-    links = linking.follow_renames(book, stored_links, visible)
+    # A link whose asset is under a former system keeps its table, for when that system is saved again.
+    names = {link.asset_name for link in stored_links}
+    followed = {key: asset for key, asset in visible.items() if book.table_of(asset) or asset.full_name not in names}
+    links = linking.follow_renames(book, stored_links, followed)
     assets = _read_assets(services, book, writable, links)
     links = linking.follow_reimports(links, visible, assets)
 
@@ -41,7 +55,8 @@ def gather(
         if table not in live:
             return Feed(kept=records[table].sources)
         to_here = [link for link in links if link.table == table]
-        return sources.trace(book, table, live[table], records[table].sources, to_here, visible, purge.get(table, ()))
+        known = sources.worth_remembering(book, records[table])
+        return sources.trace(book, table, live[table], known, to_here, visible, purge.get(table, ()))
 
     return Gathered({table: feed(table) for table in records}, _relinks(stored_links, links))
 

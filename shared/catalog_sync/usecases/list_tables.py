@@ -2,17 +2,22 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import islice
 
 from catalog_sync.rules import paths
+from catalog_sync.rules.record import Record
 from catalog_sync.rules.rulebook import Rulebook
-from catalog_sync.rules.runs import Run, Ticket
+from catalog_sync.rules.runs import Run, RunNotes, Ticket
 from catalog_sync.usecases import runs
 from catalog_sync.usecases.errors import COLLIBRA, Throttled
+from catalog_sync.usecases.find_holders import note_terms_held_in_scope
 from catalog_sync.usecases.ledger import ticket_put
 from catalog_sync.usecases.parallel import in_chunks
+from catalog_sync.usecases.run_notes import taking_notes
 from catalog_sync.usecases.services import Services
-from catalog_sync.usecases.shelves import ID_LINKS, RECORD_SUMMARIES, SURVEYS, TICKETS
+from catalog_sync.usecases.shelves import ID_LINKS, RECORD_SUMMARIES, RECORDS, SURVEYS, TICKETS
 from catalog_sync.usecases.shift import Shift
 from catalog_sync.usecases.survey_links import differs
 from catalog_sync.usecases.update_terms import update_terms_for_run
@@ -21,19 +26,41 @@ WRITES_A_COMMIT = 500
 _ASSETS_BETWEEN_CHECKS = 1000
 
 
+@dataclass
+class _Listing:
+    """How many assets Collibra has for each table in scope, as far as they have been listed."""
+
+    widths: Counter[str]
+    up_to: str
+
+
 def list_tables(services: Services, book: Rulebook, run: Run, shift: Shift) -> Run | None:
     """A repair takes the tables that we know. A full sync or a plan takes Collibra's as well."""
     survey = SURVEYS.one(services.store, run.id) if book.glossary else None
-    terms = update_terms_for_run(services, book, run, shift, survey)
-    widths: Counter[str] = Counter()
-    if run.kind != "repair" and book.config.writes_anything:
-        widths = _in_collibra(services, book, run, shift)
+    takes_collibras = run.kind != "repair" and book.config.writes_anything
+    earlier = TICKETS.each(services.store, prefix=f"{run.id}|") if run.listed_up_to else ()
+    listing = _Listing(Counter({ticket.table: ticket.width for ticket in earlier}), run.listed_up_to)
+    with taking_notes(services, run) as notes:
+        try:
+            if takes_collibras:
+                _list_collibra(services, book, shift, listing, notes)
+            if book.config.uses_terms:
+                shift.require_fresh()
+            terms = update_terms_for_run(services, book, run, shift, survey, notes)
+        except Throttled:
+            _keep_for_next_shift(services, run, shift, listing)
+            raise
+    widths = listing.widths.copy()
+    if takes_collibras:
         linked = (link for link in ID_LINKS.each(services.store) if _is_in_scope(book, link.asset_name))
         widths.update({link.table: 0 for link in linked if book.may_write(link.table)})
-    widths.update(dict.fromkeys(filter(book.may_write, terms.receivers), 0))
+    widths.update(dict.fromkeys((each for each in terms.receivers if book.may_write(each) and not _is_twin(each)), 0))
     suspects = {table for table in survey.links if table in widths} if survey else set()
     for summary in RECORD_SUMMARIES.each(services.store):
-        if run.retract or book.may_write(summary.table):
+        if _is_twin(summary.table):
+            if not run.dry_run:
+                services.store.commit([RECORDS.delete(Record(summary.table))])
+        elif run.retract or book.may_write(summary.table):
             widths[summary.table] = max(widths[summary.table], summary.width)
             suspects.discard(summary.table)
             if survey and differs(survey, summary.table, summary.links.values()):
@@ -42,8 +69,13 @@ def list_tables(services: Services, book: Rulebook, run: Run, shift: Shift) -> R
     tickets = (Ticket(run.id, table, width, verify_links=table in suspects) for table, width in widths.items())
     issue(services, (replace(each, propagated=terms.planned_for(each.table)) for each in tickets), shift)
     missing, failure = tuple(terms.missing), terms.failure
+    remark = ""
+    if takes_collibras and not listing.widths:
+        remark = _why_collibra_has_none(services, book, has_others=bool(widths))
+    elif run.kind == "repair" and not widths:
+        remark = "It found no table, because none in scope was synced before. A full sync brings them."
     return runs.update_run(
-        services, run.id, lambda now: replace(now, phase="syncing", missing=missing, failure=failure)
+        services, run.id, lambda now: replace(now, phase="syncing", missing=missing, failure=failure, remark=remark)
     )
 
 
@@ -58,22 +90,42 @@ def _is_in_scope(book: Rulebook, full_name: str) -> bool:
     return path is not None and path in book.scope
 
 
-def _in_collibra(services: Services, book: Rulebook, run: Run, shift: Shift) -> Counter[str]:
+def _is_twin(table: str) -> bool:
+    """An entry goes by its project's number. Under the ID it has no assets, so a sync would delete its links."""
+    return paths.is_entry(table) and not paths.project_of(table).isdigit()
+
+
+def _list_collibra(services: Services, book: Rulebook, shift: Shift, listing: _Listing, notes: RunNotes) -> None:
     """Columns are listed too, since Collibra may have them without their table."""
     prefixes = [prefix + beginning for prefix in book.prefixes for beginning in book.scope.beginnings()]
-    earlier = TICKETS.each(services.store, prefix=f"{run.id}|") if run.listed_up_to else ()
-    widths = Counter({ticket.table: ticket.width for ticket in earlier})
-    for number, asset in enumerate(services.collibra.names(book.types.synced, prefixes, run.listed_up_to), 1):
-        if table := book.table_of(asset):
-            widths[table] += 1
+    is_in_scope = cache(book.scope.__contains__)
+    for number, asset in enumerate(services.collibra.names(book.types.synced, prefixes, listing.up_to), 1):
+        table = book.table_of(asset)
+        if table and is_in_scope(table):
+            listing.widths[table] += 1
+        listing.up_to = asset.id
+        if number == 1:
+            shift.note_progress()
         if number % _ASSETS_BETWEEN_CHECKS == 0:
-            shift.keep_leases()
-            if shift.is_over:
-                _break_off(services, book, run, shift, widths, asset.id)
-    return Counter({table: width for table, width in widths.items() if table in book.scope})
+            shift.require_time(COLLIBRA, "listing the tables")
+    if book.config.propagation is not None:
+        notes.datasets = set(map(paths.dataset_of, listing.widths))
+    if book.glossary:
+        note_terms_held_in_scope(services, book, shift, notes)
 
 
-def _break_off(services: Services, book: Rulebook, run: Run, shift: Shift, widths: Counter[str], last_id: str) -> None:
-    issue(services, (Ticket(run.id, table, width) for table, width in widths.items() if table in book.scope), shift)
-    runs.update_run(services, run.id, lambda latest: replace(latest, listed_up_to=last_id))
-    raise Throttled(COLLIBRA, "this shift is over")
+def _keep_for_next_shift(services: Services, run: Run, shift: Shift, listing: _Listing) -> None:
+    if listing.up_to != run.listed_up_to:
+        issue(services, (Ticket(run.id, table, width) for table, width in listing.widths.items()), shift)
+        runs.update_run(services, run.id, lambda latest: replace(latest, listed_up_to=listing.up_to))
+
+
+def _why_collibra_has_none(services: Services, book: Rulebook, has_others: bool) -> str:
+    some = islice(services.collibra.names(book.types.synced, book.prefixes), _ASSETS_BETWEEN_CHECKS)
+    example = next(filter(None, map(book.table_of, some)), None)
+    if example is None:
+        systems = " or ".join(map(repr, book.config.systems))
+        return f"Collibra shows us no dataset, table or column under {systems}. Check `systems`, and our view rights."
+    if has_others:
+        return ""
+    return f"It found no table, because the scope leaves out all that Collibra has, such as {example}."

@@ -3,12 +3,15 @@
 from collections.abc import Iterable
 from uuid import uuid4
 
+from catalog_sync.rules.renames import Rename
 from catalog_sync.usecases import jobs
 from catalog_sync.usecases.jobs import TermsJob
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.shelves import MARKS, Mark
+from catalog_sync.usecases.store import Write
 
 WINDOW_SECONDS = 0.25
+_COMMIT_SECONDS = 1
 
 
 def mark(
@@ -20,6 +23,12 @@ def mark(
 ) -> None:
     services.store.commit([MARKS.put(new_mark(services, tables, look_up, changed_terms, wanted_terms))])
     jobs.queue_once(services, [TermsJob()], WINDOW_SECONDS)
+
+
+def announce_renames(services: Services, renames: Iterable[Rename]) -> Write:
+    """Returns the mark, which a plan does not commit. The pass is due once it can have been."""
+    jobs.queue_once(services, [TermsJob()], WINDOW_SECONDS, delay=_COMMIT_SECONDS)
+    return MARKS.put(Mark(uuid4().hex, services.clock.now(), renames=tuple(sorted(renames))))
 
 
 def new_mark(

@@ -3,16 +3,18 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
-from catalog_sync.rules import term_selection
+from catalog_sync.rules import paths, term_selection
 from catalog_sync.rules.config import PropagationSection
 from catalog_sync.rules.origins import Origins, attribute
 from catalog_sync.rules.problems import Problem
-from catalog_sync.rules.propagation import Attribution
+from catalog_sync.rules.propagation import Attribution, Edges, is_table
 from catalog_sync.rules.sources import Missing, missing_problem
 from catalog_sync.rules.spread import Spread
 from catalog_sync.rules.term_selection import Selection
+from catalog_sync.usecases.check_origins import check_origins
 from catalog_sync.usecases.explore_lineage import Explorer
 from catalog_sync.usecases.find_origins import find_origins
+from catalog_sync.usecases.follow_renames import table_renames
 from catalog_sync.usecases.shelves import ATTRIBUTIONS, ORIGINS, SPREAD, Survey
 from catalog_sync.usecases.terms_pass import TermsPass
 
@@ -23,6 +25,8 @@ class Propagated:
     attributions: dict[str, Attribution] | None = None
     """Of the tables in scope. None where the stored ones stand."""
     missing: list[Missing] = field(default_factory=list)
+    edges: Edges = field(default_factory=Edges)
+    """Those that the attributions follow from."""
 
     @property
     def term_ids(self) -> set[str]:
@@ -37,15 +41,25 @@ def propagate(stage: TermsPass, survey: Survey | None = None, purge: Collection[
     origins = ORIGINS.one(stage.services.store) or Origins()
     before = origins.by_term()
     selection = _select(stage, section, origins, purge)
-    missing_assets = find_origins(stage, origins, survey, purge if stage.may_retract else ())
-    found = Propagated(origins, missing=_note_missing(stage, origins, missing_assets))
+    findings = find_origins(stage, origins, survey, purge if stage.may_retract else ())
+    found = Propagated(origins, missing=_note_missing(stage, origins, findings.missing))
     origins.doubt_newcomers(before)
     for mark in stage.marks:
         origins.doubt_lineage(mark.tables, mark.at)
-    is_forced = stage.shift.run or any(mark.is_blank for mark in stage.marks)
+        synced = {paths.dataset_of(table) for table in mark.tables if is_table(table) and table in stage.book.scope}
+        origins.unlocated |= synced - origins.locations.keys()
+    is_forced = stage.shift.run or findings.renames or any(mark.is_blank for mark in stage.marks)
     if is_forced or origins.unexplored or origins.settled != origins.fingerprint(stage.book.version):
         origins.settled = ""
-        found.attributions = _attribute(stage, selection, origins)
+        explorer = Explorer(stage, origins)
+        # Oldest first, since a table may have been renamed twice.
+        for renames in filter(None, [*(mark.renames for mark in stage.marks), findings.renames]):
+            explorer.follow(table_renames(stage, renames))
+        found.attributions = _attribute(stage, selection, origins, explorer)
+        found.edges = explorer.edges
+        if not stage.dry_run:
+            origins.gone = check_origins(stage, selection, origins, found.edges, found.attributions)
+    stage.problems += origins.gone
     if origins.sharded:
         message = f"Terms pass through date-sharded tables, such as {origins.sharded}, but are not written to them."
         stage.problems.append(Problem("sharded_table", "", message))
@@ -72,9 +86,9 @@ def _note_missing(stage: TermsPass, origins: Origins, assets: Collection[Missing
     return [*assets, *terms] if stage.may_retract else []
 
 
-def _attribute(stage: TermsPass, selection: Selection, origins: Origins) -> dict[str, Attribution]:
+def _attribute(stage: TermsPass, selection: Selection, origins: Origins, explorer: Explorer) -> dict[str, Attribution]:
     store, scope = stage.services.store, stage.book.scope
-    spread, explorer = SPREAD.one(store) or Spread(), Explorer(stage, origins)
+    spread = SPREAD.one(store) or Spread()
 
     def work_out() -> tuple[dict[str, Attribution], dict[str, set[str]]]:
         attributions = attribute(scope, selection, origins, explorer.edges)

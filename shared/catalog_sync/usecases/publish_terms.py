@@ -12,6 +12,7 @@ from catalog_sync.rules.runs import Run
 from catalog_sync.usecases import marks, problems, runs
 from catalog_sync.usecases.edit_glossary import Editor
 from catalog_sync.usecases.errors import CATALOG, Absent, ServiceError, Throttled, Unavailable
+from catalog_sync.usecases.run_notes import taking_notes
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.shelves import PLANNED_GLOSSARIES, PUBLISHED, RECORD_SUMMARIES, PlannedGlossary
 from catalog_sync.usecases.shift import Shift
@@ -44,7 +45,7 @@ def publish_terms(stage: TermsPass, name: str, wanted: Collection[str]) -> Publi
     """Publishes the wanted terms, and brings those published before up to date. None where the catalog failed."""
     services, terms, before = stage.services, stage.terms, published_in(stage.services, name)
     try:
-        editor = Editor(services, read_glossary(services, name), stage.why, stage.shift)
+        editor = Editor(services, read_glossary(services, name), stage.why, stage.shift.with_time_to_work())
         due = {*wanted, *before.tried, *filter(None, map(glossary.own_id, editor.contents.terms))}
         published = editor.publish([terms[each] for each in due if each in terms], before)
     except Throttled:
@@ -81,13 +82,21 @@ def unpublish_unused(services: Services, book: Rulebook, run: Run, shift: Shift)
     linked = {link.term for summary in RECORD_SUMMARIES.each(services.store) for link in summary.links.values()}
 
     def is_linked(term: str) -> bool:
-        shift.keep_leases()
-        return term in linked or any(services.term_links.to_term(term, each) for each in locations)
+        if term in linked or term in notes.used_terms:
+            return True
+        shift.require_time(CATALOG, "looking for links to our terms")
+        if not any(services.term_links.to_term(term, each) for each in locations):
+            return False
+        notes.used_terms.add(term)
+        shift.note_progress()
+        return True
 
     left: set[str] = set()
-    for name in (*published.former, published.glossary):
-        with suppress(Absent):
-            editor = Editor(services, read_glossary(services, name), Why("full_sync", book.version, run.id), shift)
-            editor.delete_unused(is_linked)
-            left |= editor.contents.terms.keys()
+    why = Why("full_sync", book.version, run.id)
+    with taking_notes(services, run) as notes:
+        for name in (*published.former, published.glossary):
+            with suppress(Absent):
+                editor = Editor(services, read_glossary(services, name), why, shift)
+                editor.delete_unused(is_linked)
+                left |= editor.contents.terms.keys()
     services.store.commit([PUBLISHED.put(published.among(left))])

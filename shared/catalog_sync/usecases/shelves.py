@@ -11,8 +11,9 @@ from catalog_sync.rules.origins import Origins
 from catalog_sync.rules.problems import Listed, Problem
 from catalog_sync.rules.propagation import Attribution, Edges
 from catalog_sync.rules.record import Conflict, KnownLink, Record
+from catalog_sync.rules.renames import Rename
 from catalog_sync.rules.rulebook import Names
-from catalog_sync.rules.runs import Run, Ticket
+from catalog_sync.rules.runs import Run, RunNotes, Ticket
 from catalog_sync.rules.spread import Spread
 from catalog_sync.usecases.jobs import Job
 from catalog_sync.usecases.shelf import Shelf, clipped, stamp
@@ -107,6 +108,7 @@ class Mark:
     changed_terms: tuple[str, ...] = ()
     wanted_terms: tuple[str, ...] = ()
     """Terms that the tables are waiting to be linked to."""
+    renames: tuple[Rename, ...] = ()
 
     @property
     def is_blank(self) -> bool:
@@ -261,6 +263,7 @@ RUNS = Shelf(
 )
 DRAFTS = Shelf("runs", Draft, lambda each: each.run_id, kind="draft")
 RUN_PROBLEMS = Shelf("runs", RunProblems, lambda each: each.run_id, kind="problems")
+RUN_NOTES = Shelf("runs", RunNotes, lambda each: each.run_id, kind="notes")
 SURVEYS = Shelf("runs", Survey, lambda each: each.run_id, kind="survey")
 PLANNED_GLOSSARIES = Shelf("runs", PlannedGlossary, lambda each: each.run_id, kind="glossary")
 TICKETS = Shelf(

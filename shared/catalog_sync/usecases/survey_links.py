@@ -9,7 +9,7 @@ from catalog_sync.rules.record import KnownLink
 from catalog_sync.rules.rulebook import Rulebook
 from catalog_sync.rules.runs import Run
 from catalog_sync.usecases import problems, runs
-from catalog_sync.usecases.errors import CATALOG, Refused, Throttled
+from catalog_sync.usecases.errors import CATALOG, Refused
 from catalog_sync.usecases.parallel import in_parallel
 from catalog_sync.usecases.publish_terms import link_locations, published_in, read_glossary
 from catalog_sync.usecases.services import Services
@@ -62,11 +62,10 @@ def _read(services: Services, survey: Survey, shift: Shift) -> None:
         return services.term_links.to_term(survey.terms[unit[0]], unit[1])
 
     while units := survey.to_read[-_LOOKUPS_AT_ONCE:]:
-        if shift.is_over:
-            raise Throttled(CATALOG, "this shift is over")
+        shift.require_time(CATALOG, "listing the term links")
         for (number, _), links in zip(units, in_parallel(links_to, units), strict=True):
             for link in links:
                 found = link.column.lower(), number, plan_links.is_ours(link.name)
                 survey.links.setdefault(paths.from_resource(link.entry) or link.entry, set()).add(found)
         del survey.to_read[-len(units) :]
-        shift.keep_leases()
+        shift.note_progress()

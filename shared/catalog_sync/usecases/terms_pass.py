@@ -1,6 +1,6 @@
 """What the steps of one pass of the terms stage share."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -25,6 +25,8 @@ class TermsPass:
     book: Rulebook
     shift: Shift
     marks: Sequence[Mark] = ()
+    listed_datasets: Collection[str] = ()
+    """Those that the run is about to sync."""
     problems: list[Problem] = field(default_factory=list)
     errors: list[ServiceError] = field(default_factory=list)
     undone: list[Mark] = field(default_factory=list)

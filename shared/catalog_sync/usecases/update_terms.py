@@ -5,19 +5,22 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from catalog_sync.rules.collibra import HeldTerm
-from catalog_sync.rules.origins import Origins
+from catalog_sync.rules.origins import Origins, terms_without
+from catalog_sync.rules.propagation import Edges
 from catalog_sync.rules.rulebook import Rulebook
-from catalog_sync.rules.runs import Run
+from catalog_sync.rules.runs import Run, RunNotes
 from catalog_sync.rules.sources import Missing
 from catalog_sync.rules.spread import Spread
+from catalog_sync.rules.term_guard import Outlook
 from catalog_sync.usecases import find_holders, jobs, problems, rulebooks, waiting
 from catalog_sync.usecases.errors import CATALOG, Throttled, Unavailable
 from catalog_sync.usecases.jobs import TermsJob
 from catalog_sync.usecases.leases import leasing
 from catalog_sync.usecases.propagate import Propagated, propagate
 from catalog_sync.usecases.publish_terms import GLOSSARY_OWNER, publish_terms, published_in
+from catalog_sync.usecases.run_notes import read_notes
 from catalog_sync.usecases.services import Services
-from catalog_sync.usecases.shelves import MARKS, SPREAD, Survey
+from catalog_sync.usecases.shelves import EDGES, MARKS, ORIGINS, SPREAD, SURVEYS, Survey
 from catalog_sync.usecases.shift import Shift
 from catalog_sync.usecases.store_attributions import store_attributions
 from catalog_sync.usecases.terms_pass import TermsPass
@@ -63,7 +66,13 @@ def work_off_marks(services: Services, job: TermsJob) -> None:
 
 
 def update_terms_for_run(
-    services: Services, book: Rulebook, run: Run, shift: Shift, survey: Survey | None, purge: Collection[str] = ()
+    services: Services,
+    book: Rulebook,
+    run: Run,
+    shift: Shift,
+    survey: Survey | None,
+    notes: RunNotes,
+    purge: Collection[str] = (),
 ) -> TermsOutcome:
     if not run.dry_run:
         _clear_problems_of_what_is_off(services, book)
@@ -72,11 +81,32 @@ def update_terms_for_run(
     with leasing(services, () if run.dry_run else [LEASE]) as leases:
         if not run.dry_run and LEASE not in leases:
             raise Throttled(CATALOG, "the terms stage is busy")
-        stage = TermsPass(services, book, replace(shift, leases=(*shift.leases, *leases.values()), run=run))
-        outcome = _pass_for_run(stage, run, survey, purge)
+        shift = replace(shift, leases=(*shift.leases, *leases.values()), run=run)
+        stage = TermsPass(services, book, shift, listed_datasets=notes.datasets)
+        outcome = _pass_for_run(stage, run, survey, notes.held_terms, purge)
         if not run.dry_run:
             _conclude(stage, TermsJob(lane="bulk"))
         return outcome
+
+
+def outlook_for_run(services: Services, book: Rulebook, run: Run, shift: Shift) -> Outlook:
+    """What would become of the propagated terms if the run removed its missing origins and terms."""
+    section = book.config.propagation
+    if section is None or not run.missing:
+        stored = {table: gist.terms for table, gist in (SPREAD.one(services.store) or Spread()).gists.items()}
+        return Outlook(stored, stored)
+    origins, edges = _origins_and_edges(services, book, run, shift)
+    now = terms_without((), book, section, origins, edges)
+    return Outlook(now, terms_without({each.id for each in run.missing}, book, section, origins, edges), origins)
+
+
+def _origins_and_edges(services: Services, book: Rulebook, run: Run, shift: Shift) -> tuple[Origins, Edges]:
+    """A plan has stored neither, so it reads them again."""
+    if run.dry_run:
+        stage = TermsPass(services, book, shift, listed_datasets=read_notes(services, run).datasets)
+        if found := propagate(stage, SURVEYS.one(services.store, run.id)):
+            return found.origins, found.edges
+    return ORIGINS.one(services.store) or Origins(), EDGES.one(services.store) or Edges()
 
 
 def _pass_for_marks(stage: TermsPass) -> None:
@@ -103,13 +133,14 @@ def _publish_for_marks(stage: TermsPass, edited: set[str], propagated: set[str])
     return find_holders.known_holders(stage.services, replaced).union(*served)
 
 
-def _pass_for_run(stage: TermsPass, run: Run, survey: Survey | None, purge: Collection[str]) -> TermsOutcome:
+def _pass_for_run(
+    stage: TermsPass, run: Run, survey: Survey | None, held: set[str], purge: Collection[str]
+) -> TermsOutcome:
     found = propagate(stage, survey, purge)
     if found is None and run.retract:
         # Like a deleted mapping's values, a deleted section's terms stay until somebody asks for this.
         found = Propagated(Origins(), attributions={})
     if stage.book.glossary:
-        held = set() if run.kind == "repair" else find_holders.terms_held_in_scope(stage.services, stage.book)
         publish_terms(stage, stage.book.glossary, held | (found.term_ids if found else set()))
     changed = store_attributions(stage, found) if found and not run.dry_run else set()
     receivers = (SPREAD.one(stage.services.store) or Spread()).tables | (survey.linked_by_us if survey else set())

@@ -22,9 +22,15 @@ def watch_run(services: Services, run_id: str) -> None:
     is_blocked = waiting.is_blocked(rulebooks.read_control(services), run)
     # A lease is no excuse: a step that kills its worker takes one anew each time it is delivered.
     stalls = 0 if is_blocked or progress != run.progress else run.stalls + 1
-    runs.update_run(services, run_id, lambda latest: replace(latest, progress=progress, stalls=stalls, watched=now))
+    cause = run.interruption if stalls else ""
+    runs.update_run(
+        services,
+        run_id,
+        lambda latest: replace(latest, progress=progress, stalls=stalls, watched=now, interruption=cause),
+    )
     if stalls > MOST_STALLS:
-        runs.end_run(services, run_id, "failed", f"It made no progress in {MOST_STALLS} minutes.")
+        message = f"It made no progress in {MOST_STALLS} minutes, while {run.phase}."
+        runs.end_run(services, run_id, "failed", f"{message} It kept starting over. {cause}." if cause else message)
     elif stalls and not is_leased(services, f"run:{run_id}"):
         runs.wake(services, run)
 

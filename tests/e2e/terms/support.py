@@ -109,3 +109,30 @@ def explained(app, name):
 
 def lines(changes):
     return sorted(((each["path"], each["target"], each["old"], each["new"]) for each in changes), key=str)
+
+
+def edit_assets(app, changes, announce=True):
+    app.patch(
+        {"collibra": {"assets": {f"BigQuery>{asset_name(name)}": each for name, each in changes.items()}}}, announce
+    )
+
+
+def hide_domain(app, name, hidden=True):
+    app.patch({"collibra": {"domains": {name: {"hidden": hidden}}}}, announce=False)
+
+
+def renaming(app, old, new):
+    """The two halves of a table's rename, as patches. Its assets keep their UUIDs, and its links are lost."""
+    before, after = f"BigQuery>{path(old)}", f"BigQuery>{path(new)}"
+    assets = {}
+    for name, asset in app.world.estate()["collibra"]["assets"].items():
+        if f"{name}>".startswith(f"{before}>"):
+            assets[name] = None
+            assets[after + name.removeprefix(before)] = asset
+    tables = {path(old): None, path(new): {"columns": {"x": {}, "y": {}}}}
+    return {"collibra": {"assets": assets}}, {"google": tables}
+
+
+def rename_table(app, old, new, announce=True):
+    in_collibra, in_google = renaming(app, old, new)
+    app.patch(in_collibra | in_google, announce)

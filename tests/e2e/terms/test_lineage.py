@@ -5,6 +5,7 @@ from itertools import pairwise
 import pytest
 from grpc import StatusCode
 
+from tests.e2e.estates import STATUS, config
 from tests.e2e.terms.support import (
     EMAIL,
     SECRET,
@@ -107,3 +108,30 @@ def test_lineage_is_read_where_an_origin_is_although_the_settings_do_not_list_th
     assign(app, "a", SECRET)
 
     assert links(app) == {"a": {SECRET}, "b": {SECRET}}
+
+
+def across_regions(edges, held):
+    far = {"acme>london": {"location": "europe-west2"}}
+    return world(edges, held, google=far)
+
+
+def test_the_first_plan_and_sync_read_lineage_where_the_tables_that_they_sync_are(deploy):
+    estate = across_regions("a acme>london>b acme>london>c", {"a": [SECRET], "acme>london>b": []})
+    app = deploy(estate, spreading(), lineage_locations=("us", "eu"))
+
+    assert len(app.plan()) == 3
+    app.sync()
+    assert holders(app) == {"a", "acme>london>b", "acme>london>c"}
+
+
+@pytest.mark.parametrize("propagating", [True, False], ids=["with propagation", "before propagation"])
+def test_a_hint_reads_lineage_where_tables_were_synced_before(deploy, propagating):
+    estate = across_regions("a acme>london>b acme>london>c, other d", {"other": [SECRET], "acme>london>b": []})
+    app = deploy(estate, spreading(STATUS) if propagating else config(STATUS), lineage_locations=("us", "eu"))
+    app.hint(path("other"))
+    app.hint("acme>london>b")
+    app.save(spreading(STATUS))
+
+    assign(app, "a", SECRET)
+
+    assert holders(app) >= {"a", "acme>london>b", "acme>london>c"}
