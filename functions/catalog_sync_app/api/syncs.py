@@ -23,7 +23,7 @@ class SyncRequest(In):
     config: str | None = None
     """The text of an unsaved configuration. It goes with dry_run only."""
     force: StrictBool = False
-    """Remove what is missing from Collibra, however much of a domain it is."""
+    """Remove what is missing from Collibra, however much of a domain or a term it is."""
     retract: StrictBool = False
     """Also withdraw what we wrote that the configuration no longer asks for."""
     config_version: int | None = Field(None, strict=True, ge=0)
