@@ -1,5 +1,5 @@
 locals {
-  # The collections of shared/catalog_sync/usecases/shelves.py, and the Firestore adapter's chunks.
+  # The collections of shared/catalog_sync/usecases/state/documents.py, and the Firestore adapter's chunks.
   lasting_collections  = ["attributions", "configs", "conflicts", "id_links", "leases", "marks", "records", "state", "waiting"]
   expiring_collections = ["changes", "chunks", "problems", "runs", "tickets"]
 

@@ -12,15 +12,15 @@ from pydantic import ValidationError
 from werkzeug.test import run_wsgi_app
 
 from catalog_sync import wiring
+from catalog_sync.ports.errors import Contended, ServiceError
+from catalog_sync.ports.pacing import Clock
 from catalog_sync.settings import Settings
-from catalog_sync.usecases.errors import Contended, ServiceError
-from catalog_sync.usecases.jobs import read_job
-from catalog_sync.usecases.perform import perform
-from catalog_sync.usecases.poll import poll
-from catalog_sync.usecases.ports import Clock
-from catalog_sync.usecases.receive_message import receive_message, refuse_message
-from catalog_sync.usecases.repair import start_repair
+from catalog_sync.usecases.runs.repair import start_repair
 from catalog_sync.usecases.services import Services
+from catalog_sync.usecases.state.jobs import read_job
+from catalog_sync.usecases.triggers.dispatch import perform
+from catalog_sync.usecases.triggers.poll import poll
+from catalog_sync.usecases.triggers.receive_message import receive_message, refuse_message
 
 log = structlog.get_logger()
 

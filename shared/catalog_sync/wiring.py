@@ -10,31 +10,33 @@ from typing import Literal, NoReturn, cast
 
 from filelock import FileLock, Timeout
 
-from catalog_sync.adapters.bigquery import GoogleBigQuery
-from catalog_sync.adapters.catalog import GoogleCatalog
 from catalog_sync.adapters.clock import SystemClock
-from catalog_sync.adapters.cloud_tasks import CloudTasks
 from catalog_sync.adapters.collibra import CollibraClient
-from catalog_sync.adapters.firestore_store import FirestoreStore
-from catalog_sync.adapters.glossary import GoogleGlossary
-from catalog_sync.adapters.google_clients import GoogleClients
-from catalog_sync.adapters.lineage import GoogleLineage
-from catalog_sync.adapters.pacer import QuotaPacer
-from catalog_sync.adapters.projects import GoogleProjects
-from catalog_sync.adapters.pubsub import PubSub
-from catalog_sync.adapters.secrets import read_secret
-from catalog_sync.adapters.sqlite_store import SqliteStore
-from catalog_sync.adapters.term_links import GoogleTermLinks
-from catalog_sync.adapters.thread_queue import ThreadQueue
+from catalog_sync.adapters.google.bigquery import GoogleBigQuery
+from catalog_sync.adapters.google.catalog import GoogleCatalog
+from catalog_sync.adapters.google.clients import GoogleClients
+from catalog_sync.adapters.google.glossary import GoogleGlossary
+from catalog_sync.adapters.google.lineage import GoogleLineage
+from catalog_sync.adapters.google.pacer import QuotaPacer
+from catalog_sync.adapters.google.projects import GoogleProjects
+from catalog_sync.adapters.google.secrets import read_secret
+from catalog_sync.adapters.google.term_links import GoogleTermLinks
+from catalog_sync.adapters.queue.cloud_tasks import CloudTasks
+from catalog_sync.adapters.queue.pubsub import PubSub
+from catalog_sync.adapters.queue.thread_queue import ThreadQueue
+from catalog_sync.adapters.store.firestore import FirestoreStore
+from catalog_sync.adapters.store.sqlite import SqliteStore
+from catalog_sync.ports.collibra import Collibra
+from catalog_sync.ports.errors import COLLIBRA, STORE, Busy, Forbidden, Refused
+from catalog_sync.ports.pacing import Clock
+from catalog_sync.ports.queue import Queue
+from catalog_sync.ports.store import Store
 from catalog_sync.settings import Settings
-from catalog_sync.usecases.errors import COLLIBRA, STORE, Busy, Forbidden, Refused
-from catalog_sync.usecases.jobs import WatchJob, read_job
-from catalog_sync.usecases.perform import perform
-from catalog_sync.usecases.ports import Clock, Collibra, Queue
-from catalog_sync.usecases.recover import needing_an_owner, recover
-from catalog_sync.usecases.runs import release_waiting_work
+from catalog_sync.usecases.runs.lifecycle import release_waiting_work
+from catalog_sync.usecases.runs.recover import needing_an_owner, recover
 from catalog_sync.usecases.services import Services
-from catalog_sync.usecases.store import Store
+from catalog_sync.usecases.state.jobs import WatchJob, read_job
+from catalog_sync.usecases.triggers.dispatch import perform
 
 QUOTA_SHARES = {"worker": 0.95, "on_change": 0.04, "api": 0.01}
 """Limiters are per process, while quotas are per project."""

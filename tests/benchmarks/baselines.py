@@ -14,11 +14,11 @@ from google.api_core.retry import Retry, if_exception_type
 from google.cloud import bigquery, dataplex_v1
 
 from catalog_sync import wiring
-from catalog_sync.adapters.google_clients import GoogleClients
-from catalog_sync.rules import paths
-from catalog_sync.rules.collibra import Needs
+from catalog_sync.adapters.google.clients import GoogleClients
+from catalog_sync.parallel import in_chunks
+from catalog_sync.rules.model import paths
+from catalog_sync.rules.model.collibra import Needs
 from catalog_sync.settings import Settings
-from catalog_sync.usecases.parallel import in_chunks
 from tests.benchmarks.estates import CLASSIFICATION, HUB_NUMBER, STEWARD, SYSTEM, full_name
 
 THREADS = 16

@@ -9,7 +9,7 @@ from statistics import median
 
 from catalog_sandbox import loopback
 from catalog_sandbox.functions import Function, entry_points
-from catalog_sync.usecases.jobs import SyncJob
+from catalog_sync.usecases.state.jobs import SyncJob
 from tests.benchmarks.bench import deployed
 from tests.benchmarks.checks import require
 from tests.benchmarks.estates import Estate, Shape

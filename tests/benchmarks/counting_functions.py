@@ -3,7 +3,7 @@
 import os
 from functools import wraps
 
-from catalog_sync.adapters.sqlite_store import SqliteStore
+from catalog_sync.adapters.store.sqlite import SqliteStore
 from catalog_sync_app.entry_points import api, on_change, worker
 
 __all__ = ["api", "on_change", "worker"]

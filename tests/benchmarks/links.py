@@ -7,10 +7,10 @@ from urllib.parse import urlencode
 from uuid import UUID
 
 from catalog_sync.adapters.clock import SystemClock
-from catalog_sync.adapters.sqlite_store import SqliteStore
-from catalog_sync.rules.id_links import IdLink
-from catalog_sync.usecases.parallel import in_chunks
-from catalog_sync.usecases.shelves import ID_LINKS
+from catalog_sync.adapters.store.sqlite import SqliteStore
+from catalog_sync.parallel import in_chunks
+from catalog_sync.rules.assets.external_ids import IdLink
+from catalog_sync.usecases.state.documents import ID_LINKS
 from tests.benchmarks.bench import COUNTING_FUNCTIONS, deployed
 from tests.benchmarks.checks import require
 from tests.benchmarks.meters import timed

@@ -6,14 +6,14 @@ import timeit
 from functools import partial
 from pathlib import Path
 
-from catalog_sync.rules import document
-from catalog_sync.rules.binding import bind
-from catalog_sync.rules.config import Config
-from catalog_sync.rules.directions import Direction
-from catalog_sync.rules.hints import read_message
-from catalog_sync.rules.read_config import read_config
-from catalog_sync.rules.rulebook import Names
-from catalog_sync.rules.scope import Patterns, Scope, unmatched
+from catalog_sync.rules.config import yaml_document
+from catalog_sync.rules.config.binding import bind
+from catalog_sync.rules.config.read_config import read_config
+from catalog_sync.rules.config.resolved import Names
+from catalog_sync.rules.config.schema import Config
+from catalog_sync.rules.config.scope import Patterns, Scope, unmatched
+from catalog_sync.rules.messages import read_message
+from catalog_sync.rules.model.directions import Direction
 from tests.benchmarks.checks import require
 from tests.benchmarks.report import at_most
 from tests.e2e.deployment import deployed
@@ -97,7 +97,7 @@ def _cpu_seconds(shape, work):
 
 def _refusing_document(make, size):
     text = make(size)
-    require(len(text) <= document.MOST_BYTES, "a document would be refused for its size alone")
+    require(len(text) <= yaml_document.MOST_BYTES, "a document would be refused for its size alone")
     return lambda: read_config(text).mistakes
 
 

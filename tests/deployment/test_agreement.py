@@ -9,12 +9,12 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from catalog_sandbox import deployment, functions
-from catalog_sync.adapters.cloud_tasks import DISPATCH_DEADLINE
-from catalog_sync.adapters.firestore_store import CHUNKS
+from catalog_sync.adapters.queue.cloud_tasks import DISPATCH_DEADLINE
+from catalog_sync.adapters.store.firestore import CHUNKS
+from catalog_sync.ports.pacing import Quota
 from catalog_sync.settings import Settings
-from catalog_sync.usecases import shelves
-from catalog_sync.usecases.ports import Quota
-from catalog_sync.usecases.shelf import Shelf
+from catalog_sync.usecases.state import documents
+from catalog_sync.usecases.state.repository import Shelf
 from tests.deployment.applied import ROOT
 
 
@@ -45,8 +45,11 @@ def test_the_quotas_that_can_be_set_are_the_products():
 
 
 def test_each_collection_has_its_exemptions_and_those_that_expire_their_ttl(applied):
-    collections = {CHUNKS, *(each.collection for each in vars(shelves).values() if isinstance(each, Shelf))}
-    expiring = {CHUNKS, *(each.collection for each in (shelves.AUDIT, shelves.RUNS, shelves.TICKETS, shelves.PROBLEMS))}
+    collections = {CHUNKS, *(each.collection for each in vars(documents).values() if isinstance(each, Shelf))}
+    expiring = {
+        CHUNKS,
+        *(each.collection for each in (documents.AUDIT, documents.RUNS, documents.TICKETS, documents.PROBLEMS)),
+    }
     fields = applied["defaults"].all("google_firestore_field").values()
     assert {(each["collection"], each["field"], bool(each["ttl_config"])) for each in fields} == {
         *((collection, field, False) for collection in collections for field in ("body", "format")),

@@ -1,6 +1,6 @@
 import pytest
 
-from catalog_sync.rules import permissions as asked_by_check
+from catalog_sync.rules.config import permissions as asked_by_check
 from tests.deployment.google_calls import adapter_sources, calls_in
 
 # The projects of the `everything` run, by the part that each plays.

@@ -7,21 +7,24 @@ applies the plan, so that a test can tell a history. The product's data classes 
 import copy
 from dataclasses import dataclass, replace
 
-from catalog_sync.rules import authorship, binding, collibra, google, intents, needed_reads, remembering, sources
-from catalog_sync.rules.case import Aim, Case, Resolution, Sight
-from catalog_sync.rules.changes import from_steps
-from catalog_sync.rules.collibra import AttributeKind, Named
-from catalog_sync.rules.config import Config, PropagationSection
-from catalog_sync.rules.directions import Direction
-from catalog_sync.rules.explanation import explain_values
-from catalog_sync.rules.glossary import Published, own_term_name
-from catalog_sync.rules.google import AspectPlace, Field
-from catalog_sync.rules.id_links import IdLink, automatic_links
-from catalog_sync.rules.linking import Linker
-from catalog_sync.rules.plan import make_plan, table_not_found
-from catalog_sync.rules.plan_links import as_known
-from catalog_sync.rules.record import Conflict, Intent, Record, Why
-from catalog_sync.rules.rulebook import Names
+from catalog_sync.rules.assets import table_assets
+from catalog_sync.rules.assets.external_ids import IdLink, automatic_links
+from catalog_sync.rules.assets.linking import Linker
+from catalog_sync.rules.config import binding
+from catalog_sync.rules.config.resolved import Names
+from catalog_sync.rules.config.schema import Config, PropagationSection
+from catalog_sync.rules.model import authorship, collibra, google
+from catalog_sync.rules.model.collibra import AttributeKind, Named
+from catalog_sync.rules.model.directions import Direction
+from catalog_sync.rules.model.google import AspectPlace, Field
+from catalog_sync.rules.model.table_state import Conflict, Intent, Record, Why
+from catalog_sync.rules.planning import intents, needed_reads, remembering
+from catalog_sync.rules.planning.plan import make_plan, table_not_found
+from catalog_sync.rules.planning.plan_links import as_known
+from catalog_sync.rules.planning.snapshot import Aim, Case, Resolution, Sight
+from catalog_sync.rules.reporting.changes import from_steps
+from catalog_sync.rules.reporting.explanation import explain_values
+from catalog_sync.rules.terms.glossary import Published, own_term_name
 
 BOTH = "BOTH_DIRECTIONS"
 TO_GOOGLE = "TO_THIRD_PARTY"
@@ -377,10 +380,10 @@ class Table:
         live = linker.sources(everything, [self.path])[self.path]
         known = self.record.sources
         if not self.config.may_write(self.path):
-            return sources.Feed(kept=known)
-        gone = sources.vanished_ids(live, known) if purge else ()
+            return table_assets.Feed(kept=known)
+        gone = table_assets.vanished_ids(live, known) if purge else ()
         visible = {each.id: each for each in everything} | self._terms
-        return sources.trace(self.config, self.path, live, known, self.external_ids, visible, gone)
+        return table_assets.trace(self.config, self.path, live, known, self.external_ids, visible, gone)
 
     def explain(self, name="description", column="", **options):
         case = self.snapshot(**options)

@@ -8,12 +8,12 @@ from pydantic import Field
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode, JsonSchemaValue
 from pydantic_core.core_schema import CoreSchema, ModelFieldsSchema, WithDefaultSchema
 
-from catalog_sync.rules.config import NEVER_BLANK, Config
-from catalog_sync.usecases import aspect_fields, save_config
-from catalog_sync.usecases.check_config import check_config
-from catalog_sync.usecases.errors import Outdated
-from catalog_sync.usecases.paging import MOST_SIZE, page_of_list
-from catalog_sync.usecases.shelves import AspectField, AspectFields
+from catalog_sync.ports.errors import Outdated
+from catalog_sync.rules.config.schema import NEVER_BLANK, Config
+from catalog_sync.usecases.config import aspect_fields, save_config
+from catalog_sync.usecases.config.check_config import check_config
+from catalog_sync.usecases.state.documents import AspectField, AspectFields
+from catalog_sync.usecases.state.paging import MOST_SIZE, page_of_list
 from catalog_sync_app.api.errors import MistakeOut
 from catalog_sync_app.api.routing import In, as_json, route
 from catalog_sync_app.api.shapes import Out, Paged, Paging

@@ -7,8 +7,8 @@ from flask import Response
 from pydantic import BaseModel
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
-from catalog_sync.rules.mistakes import Mistake
-from catalog_sync.usecases import errors
+from catalog_sync.ports import errors
+from catalog_sync.rules.model.mistakes import Mistake
 
 log = structlog.get_logger()
 

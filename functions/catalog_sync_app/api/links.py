@@ -7,13 +7,16 @@ from uuid import UUID
 from flask import Response
 from pydantic import BeforeValidator, Field, model_validator
 
-from catalog_sync.rules.config import lower_case, require_description, upper_case
-from catalog_sync.rules.directions import Direction
-from catalog_sync.rules.id_links import IdLink, KeyPattern, RemoteRecord, by_ordinal
-from catalog_sync.rules.resolution import Holdings, Kept
-from catalog_sync.usecases import conflicts, id_links, lineage
-from catalog_sync.usecases.errors import Invalid
-from catalog_sync.usecases.paging import page_of_list
+from catalog_sync.ports.errors import Invalid
+from catalog_sync.rules.assets.external_ids import IdLink, KeyPattern, RemoteRecord, by_ordinal
+from catalog_sync.rules.config.schema import lower_case, require_description, upper_case
+from catalog_sync.rules.model.directions import Direction
+from catalog_sync.rules.reporting.resolution import Holdings, Kept
+from catalog_sync.usecases import external_ids
+from catalog_sync.usecases.queries.lineage import edges_at
+from catalog_sync.usecases.state.paging import page_of_list
+from catalog_sync.usecases.tables import conflicts
+from catalog_sync.usecases.terms.propagation import edges
 from catalog_sync_app.api.routing import In, as_json, route
 from catalog_sync_app.api.shapes import ConflictOut, LinkOut, Out, Paged, Paging, PathPaging
 from catalog_sync_app.context import caller, services
@@ -93,14 +96,14 @@ class EdgeList(Paged):
 def get_links(query: LinkQuery) -> LinkList:
     """An asset's links, or an external ID's, oldest first."""
     if query.asset_id:
-        found = id_links.links_of_asset(services(), query.asset_id)
+        found = external_ids.links_of_asset(services(), query.asset_id)
         found = [
             each
             for each in found
             if query.scope in ("", each.link.issuer) and query.identifier in ("", each.link.identifier)
         ]
     elif query.scope and query.identifier:
-        found = id_links.links_to_identifier(services(), query.scope, query.identifier)
+        found = external_ids.links_to_identifier(services(), query.scope, query.identifier)
     else:
         raise Invalid("Give asset_id, or scope and identifier.")
     page = page_of_list(found, query.page_size, query.page_token)
@@ -112,14 +115,14 @@ def add_link(body: LinkRequest) -> Response:
     """Links an asset to an external ID. Posting it again updates it, and answers 200."""
     facts = {name: value for name, value in body if name not in ("asset_id", "scope")}
     wanted = IdLink(asset_id=str(body.asset_id), asset_name="", issuer=body.scope, created=0, **facts)
-    shown, is_new = id_links.add_link(services(), wanted, caller())
+    shown, is_new = external_ids.add_link(services(), wanted, caller())
     return as_json(LinkOut.shown(shown), 201 if is_new else 200)
 
 
 @route("DELETE", "/external-ids/<link_id>", 204, errors=(404, 422))
 def remove_link(link_id: str) -> None:
     """Removes a link, and with it the fields and term links that came by it."""
-    id_links.remove_link(services(), link_id, caller())
+    external_ids.remove_link(services(), link_id, caller())
 
 
 @route("GET", "/conflicts")
@@ -139,11 +142,11 @@ def resolve_conflict(conflict_id: str, body: ResolutionRequest) -> ResolutionOut
 @route("GET", "/lineage")
 def get_lineage(query: PathPaging) -> EdgeList:
     """The edges that we remember, with when each was last seen."""
-    page = page_of_list(lineage.edges_at(services(), query.path), query.page_size, query.page_token)
+    page = page_of_list(edges_at(services(), query.path), query.page_size, query.page_token)
     return EdgeList(edges=[EdgeOut.of(each) for each in page.items], next_page_token=page.next_token)
 
 
 @route("DELETE", "/lineage", 204, errors=(404,))
 def drop_edge(query: EdgeQuery) -> None:
     """Forgets an edge until Google reports it with a later time."""
-    lineage.drop_edge(services(), query.upstream, query.downstream, caller())
+    edges.drop_edge(services(), query.upstream, query.downstream, caller())

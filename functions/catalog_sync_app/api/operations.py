@@ -7,12 +7,14 @@ from typing import Annotated, Literal
 from flask import Response, jsonify
 from pydantic import BeforeValidator, Field
 
-from catalog_sync.rules.directions import Direction
-from catalog_sync.rules.explanation import ExplainedValue
-from catalog_sync.rules.problems import Kind
-from catalog_sync.usecases import audit, explain, pause, problems
-from catalog_sync.usecases.explain import ExplainedTerm
-from catalog_sync.usecases.status import status
+from catalog_sync.rules.model.directions import Direction
+from catalog_sync.rules.model.problems import Kind
+from catalog_sync.rules.reporting.explanation import ExplainedValue
+from catalog_sync.usecases.queries import explain
+from catalog_sync.usecases.queries.explain import ExplainedTerm
+from catalog_sync.usecases.queries.status import status
+from catalog_sync.usecases.runs import pause
+from catalog_sync.usecases.state import audit, problems
 from catalog_sync_app.api.openapi import openapi_document
 from catalog_sync_app.api.routing import In, route
 from catalog_sync_app.api.shapes import (

@@ -11,8 +11,8 @@ from typing import Any, TypeVar, get_type_hints
 from flask import Blueprint, Response, request
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from catalog_sync.rules.mistakes import Mistake, suggestion
-from catalog_sync.usecases.errors import Invalid
+from catalog_sync.ports.errors import Invalid
+from catalog_sync.rules.model.mistakes import Mistake, suggestion
 
 Handler = TypeVar("Handler", bound=Callable[..., Any])
 

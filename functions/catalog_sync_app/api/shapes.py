@@ -5,13 +5,13 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from catalog_sync.rules.changes import Change
-from catalog_sync.rules.directions import Direction
-from catalog_sync.rules.id_links import KeyPattern, RemoteRecord
-from catalog_sync.rules.record import Why
-from catalog_sync.rules.runs import Counts, RunKind, RunState
-from catalog_sync.usecases.id_links import ShownLink
-from catalog_sync.usecases.paging import DEFAULT_SIZE, MOST_SIZE
+from catalog_sync.rules.assets.external_ids import KeyPattern, RemoteRecord
+from catalog_sync.rules.model.directions import Direction
+from catalog_sync.rules.model.table_state import Why
+from catalog_sync.rules.reporting.changes import Change
+from catalog_sync.rules.runs.run import Counts, RunKind, RunState
+from catalog_sync.usecases.external_ids import ShownLink
+from catalog_sync.usecases.state.paging import DEFAULT_SIZE, MOST_SIZE
 from catalog_sync_app.api.routing import In
 
 

@@ -2,8 +2,9 @@
 
 from pydantic import Field, StrictBool
 
-from catalog_sync.rules.record import Why
-from catalog_sync.usecases import runs
+from catalog_sync.rules.model.table_state import Why
+from catalog_sync.rules.runs.run import CAUSES
+from catalog_sync.usecases.runs import lifecycle
 from catalog_sync_app.api.routing import In, route
 from catalog_sync_app.api.shapes import (
     ChangeList,
@@ -38,29 +39,31 @@ class RunList(Paged):
 def start_sync(body: SyncRequest) -> RunOut:
     """Starts a full sync, or with dry_run a plan."""
     config = None if body.config is None else body.config.encode()
-    run = runs.start_sync(services(), caller(), body.dry_run, config, body.force, body.retract, body.config_version)
+    run = lifecycle.start_sync(
+        services(), caller(), body.dry_run, config, body.force, body.retract, body.config_version
+    )
     return RunOut.of(run)
 
 
 @route("GET", "/syncs")
 def list_syncs(query: Paging) -> RunList:
     """Full syncs, plans and repairs, newest first."""
-    page = runs.list_runs(services(), query.page_size, query.page_token)
+    page = lifecycle.list_runs(services(), query.page_size, query.page_token)
     return RunList(syncs=[RunOut.of(each) for each in page.items], next_page_token=page.next_token)
 
 
 @route("GET", "/syncs/<run_id>", errors=(404,))
 def get_sync(run_id: str) -> RunOut:
     """One run, with its progress."""
-    return RunOut.of(runs.get_run(services(), run_id))
+    return RunOut.of(lifecycle.get_run(services(), run_id))
 
 
 @route("GET", "/syncs/<run_id>/changes", errors=(404,))
 def get_sync_changes(run_id: str, query: PathPaging) -> ChangeList:
     """What the run changed, or would change, by path."""
-    run = runs.get_run(services(), run_id)
-    page = runs.run_changes(services(), run, query.path, query.page_size, query.page_token)
-    why = Why(runs.CAUSES[run.kind], run.config_version, run.id, run.caller)
+    run = lifecycle.get_run(services(), run_id)
+    page = lifecycle.run_changes(services(), run, query.path, query.page_size, query.page_token)
+    why = Why(CAUSES[run.kind], run.config_version, run.id, run.caller)
     changes = [ChangeOut.because(each, why, run.started) for each in page.items]
     return ChangeList(changes=changes, next_page_token=page.next_token)
 
@@ -68,11 +71,11 @@ def get_sync_changes(run_id: str, query: PathPaging) -> ChangeList:
 @route("GET", "/syncs/<run_id>/problems", errors=(404,))
 def get_sync_problems(run_id: str, query: Paging) -> ProblemList:
     """The problems that the run met, or would meet."""
-    page = runs.run_problems(services(), runs.get_run(services(), run_id), query.page_size, query.page_token)
+    page = lifecycle.run_problems(services(), lifecycle.get_run(services(), run_id), query.page_size, query.page_token)
     return ProblemList(problems=[ProblemOut.of(each) for each in page.items], next_page_token=page.next_token)
 
 
 @route("POST", "/syncs/<run_id>/cancel", 202, errors=(404,))
 def cancel_sync(run_id: str) -> RunOut:
     """Ends a run. What it has written stays."""
-    return RunOut.of(runs.cancel_run(services(), run_id, caller()))
+    return RunOut.of(lifecycle.cancel_run(services(), run_id, caller()))

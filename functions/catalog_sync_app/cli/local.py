@@ -15,8 +15,8 @@ from pydantic_settings import SettingsError
 from structlog.processors import JSONRenderer, TimeStamper, format_exc_info
 
 from catalog_sync import wiring
+from catalog_sync.ports.errors import Busy, ServiceError
 from catalog_sync.settings import Settings
-from catalog_sync.usecases.errors import Busy, ServiceError
 from catalog_sync_app.cli.api import Answer, Api
 from catalog_sync_app.cli.connection import IfAbsent, Work
 from catalog_sync_app.cli.failure import NOT_DONE, Failure

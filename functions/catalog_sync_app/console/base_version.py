@@ -13,10 +13,11 @@ from flask import redirect, request
 from werkzeug import Response
 from werkzeug.exceptions import BadRequest
 
-from catalog_sync.rules import document
-from catalog_sync.rules.config import Config
-from catalog_sync.rules.read_config import read_config
-from catalog_sync.usecases import rulebooks, save_config
+from catalog_sync.rules.config import yaml_document
+from catalog_sync.rules.config.read_config import read_config
+from catalog_sync.rules.config.schema import Config
+from catalog_sync.usecases.config import config_cache, save_config
+from catalog_sync.usecases.state.control import read_control
 from catalog_sync_app.console.pages import asked, may_change, query_with
 from catalog_sync_app.context import services
 
@@ -35,7 +36,7 @@ def pinned(view: Callable[Arguments, Response]) -> Callable[Arguments, Response]
     @wraps(view)
     def with_base(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Response:
         if request.method == "GET" and may_change():
-            newest = rulebooks.read_control(services()).config_version
+            newest = read_control(services()).config_version
             if _asked_version(newest) is None:
                 query = query_with(base=str(newest), done=asked("done"))
                 return redirect(request.script_root + request.path + query, 303)
@@ -46,7 +47,7 @@ def pinned(view: Callable[Arguments, Response]) -> Callable[Arguments, Response]
 
 def page_base() -> Base:
     """The one in the address, or else the newest."""
-    book = rulebooks.rulebook_as_saved(services())
+    book = config_cache.rulebook_as_saved(services())
     version = _asked_version(book.version)
     if version is None or version == book.version:
         return Base(book.version, book.config)
@@ -64,7 +65,7 @@ def saved_text(version: int) -> str:
     if not version:
         return ""
     _, sent = save_config.saved_document(services(), version)
-    return document.decode(sent).replace("\r\n", "\n")
+    return yaml_document.decode(sent).replace("\r\n", "\n")
 
 
 def _asked_version(newest: int) -> int | None:

@@ -10,10 +10,11 @@ from typing import Any
 from flask import request
 from werkzeug import Response
 
-from catalog_sync.rules.config import DESCRIPTION, MappingSection, SourceName
-from catalog_sync.usecases import aspect_fields, rulebooks, runs, save_config
-from catalog_sync.usecases.check_config import Checkup, check_config
-from catalog_sync.usecases.errors import Invalid, ServiceError, Unknown, UserError
+from catalog_sync.ports.errors import Invalid, ServiceError, Unknown, UserError
+from catalog_sync.rules.config.schema import DESCRIPTION, MappingSection, SourceName
+from catalog_sync.usecases.config import aspect_fields, config_cache, save_config
+from catalog_sync.usecases.config.check_config import Checkup, check_config
+from catalog_sync.usecases.runs import lifecycle
 from catalog_sync_app.api.errors import ProblemDetails, describe
 from catalog_sync_app.console import editing
 from catalog_sync_app.console.base_version import form_version, page_base, pinned, saved_text
@@ -137,7 +138,7 @@ def check_document() -> Response:
 @blueprint.post("/configuration/plan")
 def plan_document() -> Response:
     def plan() -> Response:
-        run = runs.start_sync(services(), caller(), dry_run=True, config=_typed("text").encode())
+        run = lifecycle.start_sync(services(), caller(), dry_run=True, config=_typed("text").encode())
         return go_to(".show_run", run_id=run.id)
 
     return _attempt(plan, show_document)
@@ -153,7 +154,7 @@ def _mapping_page(name: str, failure: ProblemDetails | None, form: Form) -> Resp
         targets.setdefault(field.name.partition(">")[0], {})[field.name] = f"{field.name} ({field.type})"
     if (chosen := form.get("to")) and not any(chosen in group for group in targets.values()):
         targets["Not in the list"] = {chosen: chosen}
-    vocabulary = rulebooks.rulebook_as_saved(services()).names.vocabulary
+    vocabulary = config_cache.rulebook_as_saved(services()).names.vocabulary
     choices = {"sources": SOURCES, "targets": targets, "vocabulary": vocabulary}
     return page(name, failure, form=form, base=page_base(), listing=listing, outage=outage, **choices)
 

@@ -11,8 +11,8 @@ from ruamel.yaml.error import YAMLError
 from ruamel.yaml.resolver import VersionedResolver
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
-from catalog_sync.rules import document
-from catalog_sync.usecases.errors import Invalid, Unknown
+from catalog_sync.ports.errors import Invalid, Unknown
+from catalog_sync.rules.config import yaml_document
 from catalog_sync_app.console.comments import following_comments_kept, remove
 
 Edit = Callable[[Any], None]
@@ -25,13 +25,13 @@ def edited(text: str, change: Edit) -> str:
         change(root)
         _spell_out_blanks(root)
 
-    meant = _unshared(document.parse(text).data or {})
+    meant = _unshared(yaml_document.parse(text).data or {})
     edit(meant)
     try:
         result = _edited_json(text, edit) or _edited_yaml(text, edit)
         # Through an alias, one edit can reach two places.
         is_as_meant = _meaning(result) == _meaning(json.dumps(meant)) and _comments(text) <= _comments(result)
-    except (YAMLError, document.Unreadable):
+    except (YAMLError, yaml_document.Unreadable):
         is_as_meant = False
     if not is_as_meant:
         raise Invalid(_BEYOND_FORMS)
@@ -155,7 +155,7 @@ class _NumbersStayText(VersionedResolver):
 
 def _yaml(like: str) -> YAML:
     yaml = YAML()
-    yaml.Resolver, yaml.preserve_quotes, yaml.width = _NumbersStayText, True, document.MOST_BYTES
+    yaml.Resolver, yaml.preserve_quotes, yaml.width = _NumbersStayText, True, yaml_document.MOST_BYTES
     yaml.explicit_start = like.startswith("---")
     offset = 0 if "\n- " in like else 2
     yaml.indent(mapping=2, sequence=offset + 2, offset=offset)
@@ -172,4 +172,4 @@ def _comments(text: str) -> set[str]:
 
 def _meaning(text: str) -> str:
     # ruamel writes True as true.
-    return json.dumps(document.parse(text).data or {}, sort_keys=True).casefold()
+    return json.dumps(yaml_document.parse(text).data or {}, sort_keys=True).casefold()

@@ -3,10 +3,13 @@
 from flask import Response, request
 from werkzeug import Response as Redirect
 
-from catalog_sync.rules import paths
-from catalog_sync.rules.resolution import Kept, Resolved
-from catalog_sync.usecases import audit, conflicts, explain, problems
-from catalog_sync.usecases.errors import UserError
+from catalog_sync.ports.errors import UserError
+from catalog_sync.rules.model import paths
+from catalog_sync.rules.reporting.resolution import Kept, Resolved
+from catalog_sync.usecases.queries import explain
+from catalog_sync.usecases.queries.search import search_tables
+from catalog_sync.usecases.state import audit, problems
+from catalog_sync.usecases.tables import conflicts
 from catalog_sync_app.api.errors import ProblemDetails, describe
 from catalog_sync_app.console.pages import asked, blueprint, go_to, page, paging
 from catalog_sync_app.console.route_picture import draw
@@ -41,7 +44,7 @@ def list_changes() -> Response:
 
 @blueprint.get("/tables")
 def list_tables() -> Response:
-    return page("tables", search=asked("search"), tables=explain.list_tables(services(), asked("search"), *paging()))
+    return page("tables", search=asked("search"), tables=search_tables(services(), asked("search"), *paging()))
 
 
 @blueprint.get("/explain")

@@ -8,8 +8,8 @@ from urllib.parse import urlencode
 from flask import Blueprint, Response, redirect, render_template, request, url_for
 from werkzeug import Response as Redirect
 
-from catalog_sync.rules import paths
-from catalog_sync.usecases import rulebooks
+from catalog_sync.rules.model import paths
+from catalog_sync.usecases.state.control import read_control
 from catalog_sync_app.api.errors import ProblemDetails, describe, headers_of
 from catalog_sync_app.context import services
 
@@ -27,7 +27,7 @@ _VISIBLE = {code: ascii(chr(code))[1:-1] for code in _CONTROLS if code != ord("\
 
 
 def page(name: str, failure: ProblemDetails | None = None, **shown: object) -> Response:
-    shown |= {"control": rulebooks.read_control(services()), "done": _DONE.get(request.args.get("done", ""))}
+    shown |= {"control": read_control(services()), "done": _DONE.get(request.args.get("done", ""))}
     return Response(_render(name, failure, shown), failure.status if failure else 200)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from catalog_sync.rules import paths
+from catalog_sync.rules.model import paths
 
 WIDTH, HEIGHT, GAP_X, GAP_Y = 200, 46, 40, 14
 _MOST_STEPS = 5

@@ -3,9 +3,10 @@
 from flask import Response, request
 from werkzeug import Response as Redirect
 
-from catalog_sync.usecases import pause, rulebooks, runs
-from catalog_sync.usecases.errors import Outdated
-from catalog_sync.usecases.status import status
+from catalog_sync.ports.errors import Outdated
+from catalog_sync.usecases.config import config_cache
+from catalog_sync.usecases.queries.status import status
+from catalog_sync.usecases.runs import lifecycle, pause
 from catalog_sync_app.api.errors import ProblemDetails, describe
 from catalog_sync_app.console.base_version import form_version, page_base, pinned
 from catalog_sync_app.console.pages import PAGE_SIZE, asked, blueprint, go_to, page, paging
@@ -16,8 +17,8 @@ _RECENT_RUNS = 5
 
 @blueprint.get("/")
 def home() -> Response:
-    config = rulebooks.rulebook_as_saved(services()).config
-    recent = runs.list_runs(services(), _RECENT_RUNS, "").items
+    config = config_cache.rulebook_as_saved(services()).config
+    recent = lifecycle.list_runs(services(), _RECENT_RUNS, "").items
     return page("status", status=status(services()), config=config, runs=recent)
 
 
@@ -53,7 +54,7 @@ def start_plan() -> Redirect:
 def _start(dry_run: bool, version: int | None) -> Redirect:
     force, retract = (request.form.get(name) == "on" for name in ("force", "retract"))
     try:
-        run = runs.start_sync(services(), caller(), dry_run, force=force, retract=retract, config_version=version)
+        run = lifecycle.start_sync(services(), caller(), dry_run, force=force, retract=retract, config_version=version)
     except Outdated as outdated:
         return confirm_sync(describe(outdated))
     return go_to(".show_run", run_id=run.id)
@@ -61,20 +62,20 @@ def _start(dry_run: bool, version: int | None) -> Redirect:
 
 @blueprint.get("/runs")
 def list_runs() -> Response:
-    return page("runs", runs=runs.list_runs(services(), *paging()))
+    return page("runs", runs=lifecycle.list_runs(services(), *paging()))
 
 
 @blueprint.get("/runs/<run_id>")
 def show_run(run_id: str) -> Response:
-    run = runs.get_run(services(), run_id)
+    run = lifecycle.get_run(services(), run_id)
     if run.state == "running":
         # This page is asked for every two seconds until the run ends.
         return page("run", run=run)
-    changes = runs.run_changes(services(), run, asked("path"), *paging())
-    problems = runs.run_problems(services(), run, PAGE_SIZE, asked("problems_token"))
+    changes = lifecycle.run_changes(services(), run, asked("path"), *paging())
+    problems = lifecycle.run_problems(services(), run, PAGE_SIZE, asked("problems_token"))
     return page("run", run=run, changes=changes, problems=problems)
 
 
 @blueprint.post("/runs/<run_id>/cancel")
 def cancel_run(run_id: str) -> Redirect:
-    return go_to(".show_run", run_id=runs.cancel_run(services(), run_id, caller()).id)
+    return go_to(".show_run", run_id=lifecycle.cancel_run(services(), run_id, caller()).id)

@@ -2,9 +2,9 @@
 
 from werkzeug import Response as Redirect
 
-from catalog_sync.rules.config import Config
-from catalog_sync.rules.read_config import config_patterns, read_config
-from catalog_sync.usecases import rulebooks, save_config
+from catalog_sync.rules.config.read_config import config_patterns, read_config
+from catalog_sync.rules.config.schema import Config
+from catalog_sync.usecases.config import config_cache, save_config
 from catalog_sync_app.console.base_version import form_version
 from catalog_sync_app.console.pages import asked, blueprint, go_to
 from catalog_sync_app.context import caller, services
@@ -35,7 +35,7 @@ def unmatched_at_save(config: Config) -> list[str] | None:
 
 
 def _drops_last_include(wanted: Config) -> bool:
-    book = rulebooks.rulebook_as_saved(services())
+    book = config_cache.rulebook_as_saved(services())
     # A stale form is refused anyway, so there is nothing to ask.
     return book.version == form_version() and bool(book.config.scope.include) and not wanted.scope.include
 

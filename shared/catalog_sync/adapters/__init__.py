@@ -1,1 +1,1 @@
-"""One service a file. Vendor types and errors stop here."""
+"""The ports, implemented on the real services. Vendor types and errors stop here."""

@@ -12,8 +12,8 @@ from tenacity import (
     wait_random_exponential,
 )
 
-from catalog_sync.usecases.errors import Throttled, Unavailable
-from catalog_sync.usecases.ports import Clock
+from catalog_sync.ports.errors import Throttled, Unavailable
+from catalog_sync.ports.pacing import Clock
 
 T = TypeVar("T")
 

@@ -1,1 +1,1 @@
-"""What the product does, one verb a file, against the ports in `ports.py`."""
+"""What the product does: reads through the ports, asks the rules, and writes the result."""

@@ -3,25 +3,28 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from catalog_sync.ports import google
+from catalog_sync.ports.collibra import Collibra
+from catalog_sync.ports.pacing import Clock, Pacer
+from catalog_sync.ports.queue import Publisher, Queue
+from catalog_sync.ports.store import Store
 from catalog_sync.settings import Settings
-from catalog_sync.usecases import ports
-from catalog_sync.usecases.store import Store
 
 
 @dataclass(frozen=True, eq=False)
 class Services:
     settings: Settings
-    clock: ports.Clock
-    pacer: ports.Pacer
+    clock: Clock
+    pacer: Pacer
     store: Store
-    queue: ports.Queue
-    publisher: ports.Publisher
-    collibra: ports.Collibra
-    bigquery: ports.BigQuery
-    catalog: ports.Catalog
-    glossary: ports.Glossary
-    term_links: ports.TermLinks
-    lineage: ports.Lineage
-    projects: ports.Projects
+    queue: Queue
+    publisher: Publisher
+    collibra: Collibra
+    bigquery: google.BigQuery
+    catalog: google.Catalog
+    glossary: google.Glossary
+    term_links: google.TermLinks
+    lineage: google.Lineage
+    projects: google.Projects
     memo: dict[str, Any] = field(default_factory=dict)
     """What this process remembers to save calls. Losing it changes no result."""

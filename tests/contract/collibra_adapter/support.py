@@ -3,7 +3,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from typing import NamedTuple
 
-from catalog_sync.rules.collibra import COLUMN_TYPE, SCHEMA_TYPE, TABLE_TYPE, Needs
+from catalog_sync.rules.model.collibra import COLUMN_TYPE, SCHEMA_TYPE, TABLE_TYPE, Needs
 
 DATASET = "BigQuery>acme>sales"
 ORDERS = f"{DATASET}>orders"

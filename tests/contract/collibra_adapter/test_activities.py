@@ -5,7 +5,7 @@ import pytest
 
 from catalog_sync.adapters.collibra import CollibraClient
 from catalog_sync.adapters.collibra.clock_offset import offset_of
-from catalog_sync.rules.collibra import TABLE_TYPE
+from catalog_sync.rules.model.collibra import TABLE_TYPE
 from tests.contract.collibra_adapter.support import ORDERS, Answer, ids, load, tables
 
 OWNED = {"responsibilities": [{"role": "Auditor", "user": "Jane Doe"}]}

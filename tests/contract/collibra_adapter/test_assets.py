@@ -3,8 +3,8 @@ from datetime import date
 import pytest
 
 from catalog_sync.adapters.collibra import graph
-from catalog_sync.rules.collibra import DESCRIPTION_ATTRIBUTE, AttributeKind, Needs
-from catalog_sync.usecases.errors import Absent, Unavailable
+from catalog_sync.ports.errors import Absent, Unavailable
+from catalog_sync.rules.model.collibra import DESCRIPTION_ATTRIBUTE, AttributeKind, Needs
 from tests.contract.collibra_adapter.support import (
     DATASET,
     GROUPS_RELATION,

@@ -5,8 +5,8 @@ import pytest
 from catalog_sandbox.gate import Fault
 from catalog_sync.adapters.collibra import CollibraClient
 from catalog_sync.adapters.retries import ATTEMPTS
-from catalog_sync.rules.collibra import TABLE_TYPE, AttributeKind, AttributeType, Needs
-from catalog_sync.usecases.errors import Forbidden, Refused, ServiceError, Unavailable
+from catalog_sync.ports.errors import Forbidden, Refused, ServiceError, Unavailable
+from catalog_sync.rules.model.collibra import TABLE_TYPE, AttributeKind, AttributeType, Needs
 from tests.contract.collibra_adapter.support import Answer
 
 EMPTY = Answer(200, {"results": []})

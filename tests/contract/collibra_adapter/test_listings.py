@@ -3,7 +3,7 @@ import uuid
 import pytest
 
 from catalog_sync.adapters.collibra import graph
-from catalog_sync.rules.collibra import COLUMN_TYPE, TABLE_TYPE, Needs, RelationType
+from catalog_sync.rules.model.collibra import COLUMN_TYPE, TABLE_TYPE, Needs, RelationType
 from tests.contract.collibra_adapter.support import (
     DATASET,
     GROUPS_RELATION,

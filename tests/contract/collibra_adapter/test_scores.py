@@ -2,9 +2,9 @@ import random
 
 import pytest
 
-from catalog_sync.rules.collibra import TABLE_TYPE, Needs
-from catalog_sync.usecases.errors import Unavailable
-from catalog_sync.usecases.ports import current_lane
+from catalog_sync.ports.errors import Unavailable
+from catalog_sync.ports.pacing import current_lane
+from catalog_sync.rules.model.collibra import TABLE_TYPE, Needs
 from tests.contract.collibra_adapter.support import DATASET, ORDERS, PHYSICAL_TYPES, load, read, tables
 
 EVERYTHING = Needs(scored_type_ids=PHYSICAL_TYPES)

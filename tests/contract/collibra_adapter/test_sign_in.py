@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from catalog_sync.adapters.collibra import CollibraClient, graph
-from catalog_sync.rules.collibra import TABLE_TYPE
-from catalog_sync.usecases.errors import Forbidden, Refused, ServiceError
+from catalog_sync.ports.errors import Forbidden, Refused, ServiceError
+from catalog_sync.rules.model.collibra import TABLE_TYPE
 from tests.contract.collibra_adapter.support import Answer, ScriptedServer, load, tables
 
 OAUTH = {"client_id": "urn:x", "client_secret": "s3cret"}

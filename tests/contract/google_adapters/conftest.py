@@ -4,8 +4,8 @@ from contextlib import ExitStack
 import grpc
 import pytest
 
+from catalog_sync.ports.pacing import current_lane
 from catalog_sync.settings import Settings
-from catalog_sync.usecases.ports import current_lane
 from tests.contract.clock import FakeClock
 from tests.contract.google_adapters.world import Adapters, estate
 

@@ -17,13 +17,13 @@ from types import SimpleNamespace
 
 import pytest
 
-from catalog_sync.adapters import lineage
-from catalog_sync.adapters.catalog import MOST_ASPECTS
 from catalog_sync.adapters.clock import SystemClock
-from catalog_sync.rules import paths
-from catalog_sync.rules.google import AspectPlace, GlossaryItem
+from catalog_sync.adapters.google import lineage
+from catalog_sync.adapters.google.catalog import MOST_ASPECTS
+from catalog_sync.ports.errors import Absent, AlreadyThere, DatasetAbsent, Stale
+from catalog_sync.rules.model import paths
+from catalog_sync.rules.model.google import AspectPlace, GlossaryItem
 from catalog_sync.settings import Settings
-from catalog_sync.usecases.errors import Absent, AlreadyThere, DatasetAbsent, Stale
 from tests.contract.google_adapters.world import GLOSSARY, ORDERS, Adapters, estate
 
 REAL = "CONTRACT_TABLE" in os.environ

@@ -1,7 +1,7 @@
 import pytest
 
 from catalog_sandbox.gate import Fault
-from catalog_sync.usecases.errors import Absent, DatasetAbsent, Forbidden, Refused, Stale, Unavailable
+from catalog_sync.ports.errors import Absent, DatasetAbsent, Forbidden, Refused, Stale, Unavailable
 from tests.contract.google_adapters.world import ORDERS, estate
 
 COLUMNS = {

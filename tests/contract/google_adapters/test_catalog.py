@@ -3,9 +3,9 @@ import pytest
 from google.cloud import dataplex_v1 as dataplex
 
 from catalog_sandbox.gate import Fault
-from catalog_sync.rules import paths
-from catalog_sync.rules.google import AspectPlace, Field
-from catalog_sync.usecases.errors import Absent, Forbidden, Refused, Unavailable
+from catalog_sync.ports.errors import Absent, Forbidden, Refused, Unavailable
+from catalog_sync.rules.model import paths
+from catalog_sync.rules.model.google import AspectPlace, Field
 from tests.contract.google_adapters.world import ENTRY, GOVERNANCE, NUMBER, ORDERS, estate
 
 SERVICE = "google.cloud.dataplex.v1.CatalogService"

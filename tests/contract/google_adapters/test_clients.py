@@ -9,9 +9,9 @@ from google.api_core import exceptions as api
 from google.auth import exceptions as auth
 from google.auth.credentials import AnonymousCredentials
 
-from catalog_sync.adapters.google_clients import GoogleClients, translated
+from catalog_sync.adapters.google.clients import GoogleClients, translated
+from catalog_sync.ports.errors import Absent, AlreadyThere, Forbidden, Refused, ServiceError, Stale, Unavailable
 from catalog_sync.settings import Settings
-from catalog_sync.usecases.errors import Absent, AlreadyThere, Forbidden, Refused, ServiceError, Stale, Unavailable
 
 LOCAL = {"google_endpoint": "127.0.0.1:1", "bigquery_endpoint": "http://127.0.0.1:1"}
 CLIENTS = ("bigquery", "catalog", "glossary", "lineage", "projects", "publisher", "secrets", "tasks")
@@ -108,5 +108,5 @@ def test_importing_the_adapters_imports_no_client():
     program = f"import sys; from catalog_sync.adapters import {ADAPTERS}; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
 
-    assert "catalog_sync.adapters.lineage" in modules
+    assert "catalog_sync.adapters.google.lineage" in modules
     assert [name for name in modules if name.startswith(("google.cloud.", "google.api_core", "grpc"))] == []

@@ -3,9 +3,9 @@ from dataclasses import replace
 import pytest
 
 from catalog_sandbox.gate import Fault
-from catalog_sync.rules import paths
-from catalog_sync.rules.google import GlossaryItem, TermLink
-from catalog_sync.usecases.errors import Absent, AlreadyThere, Forbidden, Unavailable
+from catalog_sync.ports.errors import Absent, AlreadyThere, Forbidden, Unavailable
+from catalog_sync.rules.model import paths
+from catalog_sync.rules.model.google import GlossaryItem, TermLink
 from tests.contract.google_adapters.world import ENTRY, GLOSSARY, ORDERS, estate
 
 CATEGORY = GlossaryItem(f"{GLOSSARY}/categories/personal", "Personal", GLOSSARY)

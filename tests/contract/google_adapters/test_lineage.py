@@ -5,8 +5,8 @@ import pytest
 from google.cloud import datacatalog_lineage_v1 as api
 
 from catalog_sandbox.gate import Fault
-from catalog_sync.adapters import lineage
-from catalog_sync.usecases.errors import Forbidden, Unavailable
+from catalog_sync.adapters.google import lineage
+from catalog_sync.ports.errors import Forbidden, Unavailable
 from tests.contract.google_adapters.world import estate
 
 SERVICE = "google.cloud.datacatalog.lineage.v1.Lineage"

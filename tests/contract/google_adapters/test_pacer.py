@@ -8,10 +8,10 @@ from itertools import pairwise
 
 import pytest
 
-from catalog_sync.adapters.pacer import QuotaPacer
+from catalog_sync.adapters.google.pacer import QuotaPacer
+from catalog_sync.ports.errors import Throttled
+from catalog_sync.ports.pacing import current_lane
 from catalog_sync.settings import Settings
-from catalog_sync.usecases.errors import Throttled
-from catalog_sync.usecases.ports import current_lane
 
 
 class StillClock:

@@ -4,12 +4,12 @@ import pytest
 from google.cloud import tasks_v2
 
 from catalog_sandbox.gate import Fault
-from catalog_sync.adapters.cloud_tasks import CloudTasks
-from catalog_sync.adapters.pubsub import PubSub
-from catalog_sync.adapters.secrets import read_secret
-from catalog_sync.rules.google import Project
-from catalog_sync.usecases.errors import Absent, Forbidden, Unavailable
-from catalog_sync.usecases.ports import Task
+from catalog_sync.adapters.google.secrets import read_secret
+from catalog_sync.adapters.queue.cloud_tasks import CloudTasks
+from catalog_sync.adapters.queue.pubsub import PubSub
+from catalog_sync.ports.errors import Absent, Forbidden, Unavailable
+from catalog_sync.ports.queue import Task
+from catalog_sync.rules.model.google import Project
 from tests.contract.google_adapters.world import NUMBER
 
 WORKER = "http://127.0.0.1:1/"

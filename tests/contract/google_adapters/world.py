@@ -1,14 +1,14 @@
 """The adapters, wired to whatever the settings name."""
 
-from catalog_sync.adapters.bigquery import GoogleBigQuery
-from catalog_sync.adapters.catalog import GoogleCatalog
-from catalog_sync.adapters.glossary import GoogleGlossary
-from catalog_sync.adapters.google_clients import GoogleClients
-from catalog_sync.adapters.lineage import GoogleLineage
-from catalog_sync.adapters.projects import GoogleProjects
-from catalog_sync.adapters.term_links import GoogleTermLinks
-from catalog_sync.rules import paths
-from catalog_sync.usecases.ports import current_lane
+from catalog_sync.adapters.google.bigquery import GoogleBigQuery
+from catalog_sync.adapters.google.catalog import GoogleCatalog
+from catalog_sync.adapters.google.clients import GoogleClients
+from catalog_sync.adapters.google.glossary import GoogleGlossary
+from catalog_sync.adapters.google.lineage import GoogleLineage
+from catalog_sync.adapters.google.projects import GoogleProjects
+from catalog_sync.adapters.google.term_links import GoogleTermLinks
+from catalog_sync.ports.pacing import current_lane
+from catalog_sync.rules.model import paths
 
 NUMBER = "460474087160"
 GOVERNANCE = f"{NUMBER}.global.governance"

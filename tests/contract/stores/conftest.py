@@ -4,8 +4,8 @@ import pytest
 from google.auth.credentials import AnonymousCredentials
 
 from catalog_sandbox.platform.emulators import emulators_installed, firestore_emulator
-from catalog_sync.adapters.firestore_store import FirestoreStore
-from catalog_sync.adapters.sqlite_store import SqliteStore
+from catalog_sync.adapters.store.firestore import FirestoreStore
+from catalog_sync.adapters.store.sqlite import SqliteStore
 from tests.contract.clock import FakeClock
 
 

@@ -10,8 +10,8 @@ from google.cloud.firestore import Client
 from google.cloud.firestore_v1.services.firestore import FirestoreClient
 
 from catalog_sync.adapters.retries import ATTEMPTS
-from catalog_sync.usecases.errors import Contended, Forbidden, Refused, Unavailable
-from catalog_sync.usecases.store import ABSENT, FORMAT, Delete, Put
+from catalog_sync.ports.errors import Contended, Forbidden, Refused, Unavailable
+from catalog_sync.ports.store import ABSENT, FORMAT, Delete, Put
 
 LARGE, OTHER = (f'"{random.Random(seed).randbytes(1_100_000).hex()}"'.encode() for seed in (1, 2))
 
@@ -61,7 +61,7 @@ def body(store):
 
 def test_making_the_store_imports_no_client_and_reads_no_credentials():
     code = (
-        "import sys; from catalog_sync.adapters.firestore_store import FirestoreStore;"
+        "import sys; from catalog_sync.adapters.store.firestore import FirestoreStore;"
         "store = FirestoreStore('p', 'd', sys.exit, None, 1); store.get('c', []); store.commit([]);"
         "print([name for name in sys.modules if name.startswith(('grpc', 'google.cloud.firestore'))])"
     )

@@ -8,9 +8,9 @@ from contextlib import closing
 import psutil
 import pytest
 
-from catalog_sync.adapters.sqlite_store import READERS, SqliteStore
-from catalog_sync.usecases.errors import Refused
-from catalog_sync.usecases.store import FORMAT, Put
+from catalog_sync.adapters.store.sqlite import READERS, SqliteStore
+from catalog_sync.ports.errors import Refused
+from catalog_sync.ports.store import FORMAT, Put
 
 WRITER = """
 import sys

@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from catalog_sync.usecases.errors import Contended
-from catalog_sync.usecases.shelf import Shelf
-from catalog_sync.usecases.store import ABSENT, PAGE_BYTES, Delete, Put
+from catalog_sync.ports.errors import Contended
+from catalog_sync.ports.store import ABSENT, PAGE_BYTES, Delete, Put
+from catalog_sync.usecases.state.repository import Shelf
 
 
 def bodies(store, *keys):

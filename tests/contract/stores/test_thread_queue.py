@@ -2,8 +2,9 @@ import threading
 
 import pytest
 
-from catalog_sync.adapters.thread_queue import ThreadQueue
-from catalog_sync.usecases.ports import Task, current_lane
+from catalog_sync.adapters.queue.thread_queue import ThreadQueue
+from catalog_sync.ports.pacing import current_lane
+from catalog_sync.ports.queue import Task
 
 
 @pytest.fixture

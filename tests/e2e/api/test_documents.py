@@ -11,8 +11,8 @@ from openapi_spec_validator import validate
 from ruamel.yaml import YAML
 
 from catalog_sandbox import demo
-from catalog_sync.rules.config import Config
-from catalog_sync.rules.read_config import read_config
+from catalog_sync.rules.config.read_config import read_config
+from catalog_sync.rules.config.schema import Config
 from tests.e2e.api.support import TABLES, busy_deployment, lists
 from tests.e2e.estates import estate
 

@@ -1,8 +1,8 @@
 import base64
 from dataclasses import replace
 
-from catalog_sync.rules.problems import Problem
-from catalog_sync.usecases import problems
+from catalog_sync.rules.model.problems import Problem
+from catalog_sync.usecases.state import problems
 from tests.e2e.api.support import busy_deployment, lists
 from tests.e2e.estates import STATUS, config, estate, standard_estate
 

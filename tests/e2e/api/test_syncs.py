@@ -3,7 +3,7 @@
 import pytest
 
 from catalog_sync import wiring
-from catalog_sync.usecases import runs
+from catalog_sync.usecases.runs import lifecycle
 from tests.e2e.automatic.helpers import eventually, post, run_of, stalled_at
 from tests.e2e.estates import DESCRIPTION, STATUS, config, governance, standard_estate
 
@@ -31,7 +31,7 @@ def test_a_run_starts_only_on_the_version_that_is_named(deploy, dry_run):
 @pytest.mark.parametrize(("body", "status"), [({"config_version": 1}, 412), ({}, 409)])
 def test_a_save_that_comes_while_a_sync_is_starting_stops_it(deploy, monkeypatch, body, status):
     deployment = deploy(standard_estate(1, 0), config(DESCRIPTION))
-    monkeypatch.setattr(runs, "queue_watch", lambda *_: deployment.save(config(STATUS)))
+    monkeypatch.setattr(lifecycle, "queue_watch", lambda *_: deployment.save(config(STATUS)))
     assert deployment.api.post("/v1/syncs", json=body).status_code == status
     assert deployment.get("/v1/syncs")["syncs"] == []
 
@@ -47,7 +47,7 @@ def test_a_run_cut_short_counts_half_written_tables_and_writes_that_were_under_w
         if state == "cancelled":
             post(deployment, f"/v1/syncs/{run_id}/cancel")
         else:
-            runs.end_run(wiring.cloud(deployment.settings, "api", deployment.clock), run_id, "failed")
+            lifecycle.end_run(wiring.cloud(deployment.settings, "api", deployment.clock), run_id, "failed")
         assert run_of(deployment, run_id)["counts"]["changed"] == 2
     deployment.fail()
     deployment.settle()

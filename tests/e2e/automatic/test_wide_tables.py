@@ -8,9 +8,10 @@ from itertools import groupby
 
 import pytest
 
-from catalog_sync.rules import runs
-from catalog_sync.usecases import claims, room, sync_batch, widths
-from catalog_sync.usecases.shelves import LEASES
+from catalog_sync.rules.runs import run as run_rules
+from catalog_sync.usecases.state.documents import LEASES
+from catalog_sync.usecases.tables import sync_batch
+from catalog_sync.usecases.tables.memory import claims, room, widths
 from tests.e2e.automatic.helpers import ONLY_STATUS, eventually, kinds, obsolete, stalled_at, statuses, tables
 from tests.e2e.estates import estate
 
@@ -22,7 +23,7 @@ NARROW = "acme>sales>narrow"
 
 @pytest.fixture(autouse=True)
 def small_limits(monkeypatch):
-    for module in (runs, room, claims, widths):
+    for module in (run_rules, room, claims, widths):
         for name, value in list(vars(module).items()):
             if name.endswith(("_ASSETS", "_COLUMNS")):
                 monkeypatch.setattr(module, name, value // SCALE)
@@ -158,7 +159,7 @@ def test_a_hint_about_many_wide_tables_reads_few_of_their_records_at_once(deploy
 
 FIRST_BATCH = """
 import sys, weakref
-from catalog_sync.adapters.google_clients import GoogleClients
+from catalog_sync.adapters.google.clients import GoogleClients
 from catalog_sync.settings import Settings
 
 def batch():

@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from catalog_sync.usecases import runs
+from catalog_sync.usecases.runs import lifecycle
 from catalog_sync_app.cli import api, following
 from catalog_sync_app.cli.commands import syncs
 from tests.e2e.cli.support import CONFIG, shop, started
@@ -95,8 +95,10 @@ def test_a_configuration_saved_just_before_the_start_is_never_synced(
 
 def test_the_message_of_a_run_that_succeeded_is_shown(cli, remote, monkeypatch):
     remote(shop(), CONFIG)
-    end_run = runs.end_run
-    monkeypatch.setattr(runs, "end_run", lambda services, run, state, _: end_run(services, run, state, "Take note."))
+    end_run = lifecycle.end_run
+    monkeypatch.setattr(
+        lifecycle, "end_run", lambda services, run, state, _: end_run(services, run, state, "Take note.")
+    )
     for command in (["plan"], ["sync", "--yes"], ["status"]):
         result = cli(*command)
         assert (result.code, "Take note." in result.out) == (0, True)

@@ -8,7 +8,7 @@ import lxml.html
 
 from catalog_sandbox import demo
 from catalog_sync import wiring
-from catalog_sync.usecases.shelves import CONFIGS
+from catalog_sync.usecases.state.documents import CONFIGS
 from tests.e2e.estates import DESCRIPTION, ORDERS, config, estate
 
 TWO_WAY = config(DESCRIPTION, directions={"default": "BOTH_DIRECTIONS"})

@@ -4,9 +4,9 @@ from itertools import product
 import pytest
 
 from catalog_sandbox import demo
-from catalog_sync.rules import document
-from catalog_sync.rules.read_config import read_config
-from catalog_sync.usecases.errors import Invalid
+from catalog_sync.ports.errors import Invalid
+from catalog_sync.rules.config import yaml_document
+from catalog_sync.rules.config.read_config import read_config
 from catalog_sync_app.console.editing import add_mapping, change_mapping, edited, remove_mapping, set_scope
 
 TAGS = {"from": "tags", "to": "acme.global.g>tags"}
@@ -121,9 +121,9 @@ def test_an_edit_that_an_alias_would_spread_is_refused():
 )
 def test_no_edit_leaves_a_blank_that_a_save_refuses(blanks):
     text = f"systems: [BigQuery]\nglossary: acme.global.collibra\nmappings: [{{from: status, to: a.b.c>d}}]\n{blanks}"
-    for edit, written in product(EDITS[:4], [text, json.dumps(document.parse(text).data)]):
+    for edit, written in product(EDITS[:4], [text, json.dumps(yaml_document.parse(text).data)]):
         result = edited(written, edit)
-        data = document.parse(result).data
+        data = yaml_document.parse(result).data
         assert data["propagation"] == {}
         assert data["scope"].get("include", []) is not None
         assert comments(result) == comments(written)
@@ -132,4 +132,4 @@ def test_no_edit_leaves_a_blank_that_a_save_refuses(blanks):
 
 @pytest.mark.parametrize("text", ["", "# Soon.\n", "null", "---\n"])
 def test_an_edit_that_says_nothing_is_not_an_empty_file(text):
-    assert document.parse(edited(text, set_scope([], [], []))).data == {}
+    assert yaml_document.parse(edited(text, set_scope([], [], []))).data == {}

@@ -1,4 +1,4 @@
-from catalog_sync.usecases import runs
+from catalog_sync.usecases.runs import lifecycle
 from catalog_sync_app.console.route_picture import draw
 from tests.e2e.console.support import TWO_WAY, demo_deployment, in_conflict, visit
 from tests.e2e.deployment import writes
@@ -111,8 +111,10 @@ def test_routes_share_their_ends_and_a_long_one_is_shortened():
 
 def test_the_message_of_a_run_that_succeeded_is_shown(deploy, monkeypatch):
     deployment = deploy(standard_estate(1, 0), config(STATUS))
-    end_run = runs.end_run
-    monkeypatch.setattr(runs, "end_run", lambda services, run, state, _: end_run(services, run, state, "Take note."))
+    end_run = lifecycle.end_run
+    monkeypatch.setattr(
+        lifecycle, "end_run", lambda services, run, state, _: end_run(services, run, state, "Take note.")
+    )
     run = deployment.sync()
     assert run["state"] == "succeeded"
     for url in ("/", "/runs", f"/runs/{run['id']}"):

@@ -1,7 +1,7 @@
 import pytest
 
-from catalog_sync.rules.record import Record
-from catalog_sync.usecases.shelves import RECORDS
+from catalog_sync.rules.model.table_state import Record
+from catalog_sync.usecases.state.documents import RECORDS
 from tests.e2e.console.support import visit
 from tests.e2e.estates import estate
 

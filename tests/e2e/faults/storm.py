@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from catalog_sandbox.gate import Failed, Fault
 from catalog_sandbox.platform.deliveries import Chaos
 from catalog_sandbox.stand_ins import COUNTED_CALLS
-from catalog_sync.usecases.errors import STORE, Unavailable
-from catalog_sync.usecases.shelves import LEASES
+from catalog_sync.ports.errors import STORE, Unavailable
+from catalog_sync.usecases.state.documents import LEASES
 
 CALLS = (*COUNTED_CALLS, "tasks.write", "pubsub.write")
 STATUSES = (429, 500, 503, 504)

@@ -8,7 +8,7 @@ import pytest
 import requests
 
 from catalog_sandbox.sandbox import Sandbox
-from catalog_sync.usecases.shelves import LEASES, RECORDS
+from catalog_sync.usecases.state.documents import LEASES, RECORDS
 from tests.e2e.estates import GOVERNANCE, governance
 from tests.e2e.faults import scenario
 from tests.e2e.faults.storm import Storm

@@ -1,5 +1,5 @@
 from catalog_sandbox.platform.deliveries import Chaos
-from catalog_sync.usecases.leases import leasing
+from catalog_sync.usecases.scheduling.leases import leasing
 from tests.e2e.automatic.helpers import (
     ONLY_STATUS,
     T0,

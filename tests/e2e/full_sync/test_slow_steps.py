@@ -2,7 +2,7 @@
 
 import pytest
 
-from catalog_sync.usecases.errors import LINEAGE, Throttled
+from catalog_sync.ports.errors import LINEAGE, Throttled
 from tests.e2e.automatic.helpers import run_of
 from tests.e2e.estates import config
 from tests.e2e.terms.support import PHONE, SECRET, assign, holders, in_glossary, kinds, linking, spreading, world

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import pytest
 
-from catalog_sync.usecases.shelves import CHECKPOINT
-from catalog_sync.usecases.store import FORMAT
+from catalog_sync.ports.store import FORMAT
+from catalog_sync.usecases.state.documents import CHECKPOINT
 from tests.e2e.deployment import writes
 from tests.e2e.estates import CLASSIFICATION, DESCRIPTION, GLOSSARY, GOVERNANCE, STATUS, config, estate, governance
 

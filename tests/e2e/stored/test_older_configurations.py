@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import pytest
 
-from catalog_sync.usecases import problems
-from catalog_sync.usecases.shelves import CONFIGS
+from catalog_sync.usecases.state import problems
+from catalog_sync.usecases.state.documents import CONFIGS
 from tests.e2e.estates import GLOSSARY, ORDERS, STATUS, config
 from tests.e2e.outbound.support import accepted, written
 

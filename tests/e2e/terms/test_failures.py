@@ -2,8 +2,8 @@
 
 import pytest
 
-from catalog_sync.usecases.errors import Contended
-from catalog_sync.usecases.leases import Lease
+from catalog_sync.ports.errors import Contended
+from catalog_sync.usecases.scheduling.leases import Lease
 from tests.e2e.deployment import writes
 from tests.e2e.estates import STATUS, config
 from tests.e2e.terms.support import (

@@ -1,7 +1,7 @@
 """Term links on an entry outside BigQuery, whose project has both an ID and a number."""
 
-from catalog_sync.rules.record import KnownLink, Record
-from catalog_sync.usecases.shelves import RECORDS
+from catalog_sync.rules.model.table_state import KnownLink, Record
+from catalog_sync.usecases.state.documents import RECORDS
 from tests.e2e.deployment import writes
 from tests.e2e.terms.support import PHONE, REVENUE, linking, path, synced, world
 from tests.e2e.two_way.support import ENTRY, link

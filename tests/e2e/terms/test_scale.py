@@ -6,7 +6,7 @@ import random
 import pytest
 from grpc import StatusCode
 
-from catalog_sync.usecases.leases import is_leased
+from catalog_sync.usecases.scheduling.leases import is_leased
 from tests.e2e.deployment import writes
 from tests.e2e.estates import STATUS, config
 from tests.e2e.terms.support import SECRET, assign, explained, holders, kinds, links, path, spreading, world

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from unittest.mock import patch
 
 from catalog_sandbox.gate import Failed
-from catalog_sync.usecases.errors import STORE, Unavailable
+from catalog_sync.ports.errors import STORE, Unavailable
 
 FUNCTIONS = ("api", "on_change", "worker")
 

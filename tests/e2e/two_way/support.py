@@ -1,6 +1,6 @@
 """Short words for the edits and looks that these tests share. A path may name a column."""
 
-from catalog_sync.rules.paths import split_column
+from catalog_sync.rules.model.paths import split_column
 from tests.e2e.deployment import writes
 from tests.e2e.estates import CLASSIFICATION, DESCRIPTION, GOVERNANCE, STATUS, config, estate, governance
 

@@ -4,8 +4,8 @@ from uuid import uuid4
 
 import pytest
 
-from catalog_sync.rules.id_links import IdLink
-from catalog_sync.usecases.shelves import ID_LINKS
+from catalog_sync.rules.assets.external_ids import IdLink
+from catalog_sync.usecases.state.documents import ID_LINKS
 from tests.e2e.estates import ORDERS
 from tests.e2e.two_way.support import (
     BOTH,

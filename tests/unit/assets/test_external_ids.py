@@ -2,9 +2,9 @@
 
 import pytest
 
-from catalog_sync.rules.directions import Direction
-from catalog_sync.rules.id_links import KeyPattern, by_ordinal
-from catalog_sync.rules.linking import follow_reimports, follow_renames, with_halts
+from catalog_sync.rules.assets.external_ids import KeyPattern, by_ordinal
+from catalog_sync.rules.assets.linking import follow_reimports, follow_renames, with_halts
+from catalog_sync.rules.model.directions import Direction
 from tests.unit.snapshots import (
     BOTH,
     FROM_GOOGLE,

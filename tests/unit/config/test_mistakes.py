@@ -1,6 +1,6 @@
 """A mistake says where it is, and offers the nearest right name."""
 
-from catalog_sync.rules.mistakes import Mistake, suggestion
+from catalog_sync.rules.model.mistakes import Mistake, suggestion
 
 
 def test_a_mistake_is_placed_by_its_line_and_key_as_far_as_they_are_known():

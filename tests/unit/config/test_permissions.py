@@ -2,7 +2,7 @@
 
 import pytest
 
-from catalog_sync.rules.permissions import on_data_projects
+from catalog_sync.rules.config.permissions import on_data_projects
 from tests.unit.snapshots import configuration, mapping
 
 READS = {"bigquery.datasets.get", "bigquery.tables.get"}

@@ -2,8 +2,8 @@
 
 import pytest
 
-from catalog_sync.rules.digest import digest
-from catalog_sync.rules.history import fingerprint
+from catalog_sync.rules.model.digest import digest
+from catalog_sync.rules.model.history import fingerprint
 from tests.unit.snapshots import Table, conflict
 
 

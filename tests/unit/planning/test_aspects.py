@@ -1,6 +1,6 @@
 """The catalog replaces an aspect whole, so the planner composes whole ones."""
 
-from catalog_sync.rules.aspects import in_requests
+from catalog_sync.rules.planning.aspects import in_requests
 from tests.unit.snapshots import Table, mapping
 
 KEY = "acme.global.strict>key"

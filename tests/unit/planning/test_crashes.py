@@ -2,7 +2,7 @@
 
 import pytest
 
-from catalog_sync.rules.intents import next_patch_at
+from catalog_sync.rules.planning.intents import next_patch_at
 from tests.unit.snapshots import BOTH, Table
 
 

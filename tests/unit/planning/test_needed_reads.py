@@ -1,6 +1,6 @@
 """Google is read only as far as a plan needs."""
 
-from catalog_sync.rules.needed_reads import has_link_work, has_value_work
+from catalog_sync.rules.planning.needed_reads import has_link_work, has_value_work
 from tests.unit.snapshots import BOTH, Table, mapping
 
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from catalog_sync.rules.changes import from_conflict, from_resolution
-from catalog_sync.rules.resolution import after_writing, refusals_of
+from catalog_sync.rules.reporting.changes import from_conflict, from_resolution
+from catalog_sync.rules.reporting.resolution import after_writing, refusals_of
 from tests.unit.snapshots import BOTH, ORDERS, Table, conflict, mapping
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from catalog_sync.rules.runs import in_batches
+from catalog_sync.rules.runs.run import in_batches
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from catalog_sync.adapters.collibra.rest import offset_pages
 from catalog_sync.adapters.collibra.session import Json, Session
-from catalog_sync.rules.collibra import Activity
+from catalog_sync.rules.model.collibra import Activity
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _BUILT_IN = "00000000-0000-0000-"

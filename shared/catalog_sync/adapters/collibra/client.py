@@ -8,7 +8,11 @@ from catalog_sync.adapters.collibra.activities import read_activities
 from catalog_sync.adapters.collibra.graph import VALUES_A_FILTER, Graph, Shape, id_in
 from catalog_sync.adapters.collibra.scores import Marks, read_marks
 from catalog_sync.adapters.collibra.session import Json, Session
-from catalog_sync.rules.collibra import (
+from catalog_sync.parallel import in_chunks
+from catalog_sync.ports.collibra import ClockOffset
+from catalog_sync.ports.errors import COLLIBRA, Unavailable
+from catalog_sync.ports.pacing import Clock, current_meter
+from catalog_sync.rules.model.collibra import (
     DEFINITION_ATTRIBUTE,
     Activity,
     Asset,
@@ -22,10 +26,7 @@ from catalog_sync.rules.collibra import (
     Term,
     Vocabulary,
 )
-from catalog_sync.rules.paths import SEPARATOR, is_uuid
-from catalog_sync.usecases.errors import COLLIBRA, Unavailable
-from catalog_sync.usecases.parallel import in_chunks
-from catalog_sync.usecases.ports import Clock, ClockOffset, current_meter
+from catalog_sync.rules.model.paths import SEPARATOR, is_uuid
 
 PREFIXES_A_QUERY = 100
 

@@ -3,7 +3,7 @@
 from datetime import UTC
 from email.utils import parsedate_to_datetime
 
-from catalog_sync.usecases.ports import ClockOffset
+from catalog_sync.ports.collibra import ClockOffset
 
 MAX_OFFSET_SECONDS = 31 * 86400
 """A date further off is taken for a fault of the header. Following it would cost a call for each window in between."""

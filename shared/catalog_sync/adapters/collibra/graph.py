@@ -12,8 +12,8 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from catalog_sync.adapters.collibra.session import Json, Session
-from catalog_sync.usecases.errors import COLLIBRA, Unavailable
-from catalog_sync.usecases.parallel import in_chunks
+from catalog_sync.parallel import in_chunks
+from catalog_sync.ports.errors import COLLIBRA, Unavailable
 
 NODE_BUDGET = 100_000
 LONGEST_LIST = 5000

@@ -8,8 +8,8 @@ from urllib.parse import urlsplit
 import requests
 from requests.adapters import HTTPAdapter
 
+from catalog_sync.ports.errors import COLLIBRA, Refused, Unavailable
 from catalog_sync.settings import is_loopback
-from catalog_sync.usecases.errors import COLLIBRA, Refused, Unavailable
 
 CONNECTIONS = 64
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from catalog_sync.adapters.collibra import rows
 from catalog_sync.adapters.collibra.graph import Graph, Nested, Root, Shape, id_in, vanished
 from catalog_sync.adapters.collibra.session import Json
-from catalog_sync.rules.collibra import Named, Owner
+from catalog_sync.rules.model.collibra import Named, Owner
 
 LEVELS_A_QUERY = 6
 

@@ -6,7 +6,8 @@ from datetime import date
 from itertools import count
 
 from catalog_sync.adapters.collibra.session import Json, Session
-from catalog_sync.rules.collibra import (
+from catalog_sync.ports.errors import COLLIBRA, Refused, Unavailable
+from catalog_sync.rules.model.collibra import (
     AssetType,
     AttributeKind,
     AttributeType,
@@ -15,8 +16,7 @@ from catalog_sync.rules.collibra import (
     RelationType,
     Vocabulary,
 )
-from catalog_sync.rules.paths import is_uuid
-from catalog_sync.usecases.errors import COLLIBRA, Refused, Unavailable
+from catalog_sync.rules.model.paths import is_uuid
 
 PAGE = 1000
 

@@ -7,7 +7,7 @@ from datetime import date, datetime
 
 from catalog_sync.adapters.collibra.graph import Nested, id_in
 from catalog_sync.adapters.collibra.session import Json
-from catalog_sync.rules.collibra import AssetName, AttributeValue, HeldTerm, Named, Owner
+from catalog_sync.rules.model.collibra import AssetName, AttributeValue, HeldTerm, Named, Owner
 
 REPRESENTS_RELATION = "00000000-0000-0000-0000-000000007038"
 """From a business asset to the data asset that it is assigned to."""

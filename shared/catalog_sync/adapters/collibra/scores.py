@@ -11,10 +11,10 @@ from itertools import groupby
 from typing import NamedTuple
 
 from catalog_sync.adapters.collibra.session import Json, Session
-from catalog_sync.rules.collibra import AssetName
-from catalog_sync.rules.paths import SEPARATOR
-from catalog_sync.usecases.errors import COLLIBRA, Unavailable
-from catalog_sync.usecases.parallel import in_parallel
+from catalog_sync.parallel import in_parallel
+from catalog_sync.ports.errors import COLLIBRA, Unavailable
+from catalog_sync.rules.model.collibra import AssetName
+from catalog_sync.rules.model.paths import SEPARATOR
 
 PAGE = 1000
 AT_ONCE = 5

@@ -9,8 +9,9 @@ from catalog_sync.adapters.collibra.clock_offset import offset_of
 from catalog_sync.adapters.collibra.http import checked_url, configured, is_passing, reaching, refuse_redirect
 from catalog_sync.adapters.collibra.sign_in import Grant, SignIn
 from catalog_sync.adapters.retries import with_retries
-from catalog_sync.usecases.errors import COLLIBRA, Absent, Forbidden, Refused, ServiceError, Unavailable
-from catalog_sync.usecases.ports import Clock, ClockOffset
+from catalog_sync.ports.collibra import ClockOffset
+from catalog_sync.ports.errors import COLLIBRA, Absent, Forbidden, Refused, ServiceError, Unavailable
+from catalog_sync.ports.pacing import Clock
 
 REST = "/rest/2.0"
 GRAPHQL = "/graphql/knowledgeGraph/v1"

@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 import requests
 
 from catalog_sync.adapters.collibra.http import configured, is_passing, reaching, refuse_redirect
-from catalog_sync.usecases.errors import COLLIBRA, Forbidden, Refused, ServiceError, Unavailable
-from catalog_sync.usecases.ports import Clock
+from catalog_sync.ports.errors import COLLIBRA, Forbidden, Refused, ServiceError, Unavailable
+from catalog_sync.ports.pacing import Clock
 
 TOKEN_PATH = "/rest/oauth/v2/token"
 RENEW_EARLY_SECONDS = 30

@@ -1,0 +1,139 @@
+"""BigQuery's descriptions. Schemas stay raw JSON: the client's own classes drop keys that they do not know."""
+
+import re
+import threading
+from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
+from typing import Any
+from urllib.parse import quote
+
+from cachetools import TTLCache
+
+from catalog_sync.adapters.google.clients import Caller, GoogleClients
+from catalog_sync.ports.errors import BIGQUERY, Absent, DatasetAbsent, Refused, Throttled
+from catalog_sync.ports.pacing import Clock, Pacer, current_meter
+from catalog_sync.rules.model import paths
+from catalog_sync.rules.model.google import Table
+
+Json = Mapping[str, Any]
+
+LOCATION_MEMORY_SECONDS = 600
+_NO_DATASET = re.compile(r"Not found: (Dataset|Project) |Project \S+ is not found")
+
+
+class GoogleBigQuery:
+    def __init__(self, clients: GoogleClients, clock: Clock, pacer: Pacer) -> None:
+        self._clients = clients
+        self._call = Caller(BIGQUERY, clients, clock, pacer)
+        self._lock = threading.Lock()
+        self._locations: TTLCache[str, str] = TTLCache(10_000, LOCATION_MEMORY_SECONDS, timer=clock.now)
+
+    def read(self, table: str) -> Table:
+        dataset = paths.dataset_of(table)
+        try:
+            found = _table(self._get(table))
+        except Absent as error:
+            if table != dataset and not paths.naming_fault(dataset) and not _NO_DATASET.match(error.detail):
+                raise
+            with self._lock:
+                self._locations.pop(dataset, None)
+            raise DatasetAbsent(BIGQUERY, error.detail) from error
+        with self._lock:
+            self._locations[dataset] = found.location
+        meter = current_meter.get()
+        if meter and not meter.fits_columns(table, len(found.descriptions)):
+            # The error's traceback would keep it in memory.
+            del found
+            raise Throttled(BIGQUERY, "there is no room in memory for so wide a table just now")
+        return found
+
+    def location(self, dataset: str) -> str:
+        with self._lock:
+            remembered = self._locations.get(dataset)
+        return remembered or self.read(dataset).location
+
+    def describe(self, table: Table, descriptions: Mapping[str, str | None]) -> None:
+        changes = _changes(table, descriptions)
+        if not changes:
+            return
+        client = self._clients.bigquery
+        from google.cloud import bigquery
+
+        # The client sends the etag as If-Match.
+        resource = {**changes, "etag": table.resource["etag"]}
+        patch: bigquery.Dataset | bigquery.Table
+        if table.kind == "DATASET":
+            patch = bigquery.Dataset.from_api_repr({**resource, "datasetReference": _reference(table.path)})
+            # The default mode would take this for a change of the access list too.
+            update: Any = partial(client.update_dataset, update_mode=bigquery.enums.UpdateMode.UPDATE_METADATA)
+        else:
+            patch = bigquery.Table.from_api_repr({**resource, "tableReference": _reference(table.path)})
+            update = client.update_table
+        self._call.once(partial(update, fields=list(changes)), patch, "bigquery.write")
+
+    def _get(self, table: str) -> Json:
+        if fault := paths.naming_fault(table):
+            raise Absent(BIGQUERY, fault)
+        client = self._clients.bigquery
+        from google.cloud.bigquery import DatasetReference, TableReference, enums
+
+        if paths.is_dataset(table):
+            reference: object = DatasetReference.from_api_repr(_reference(table))
+            # The default view has the access list too, and a project can make that take a right of its own.
+            get: Any = partial(client.get_dataset, dataset_view=enums.DatasetView.METADATA)
+        else:
+            reference, get = TableReference.from_api_repr(_reference(table)), client.get_table
+        resource: Json = self._call.retried(get, reference, "bigquery.read").to_api_repr()
+        return resource
+
+
+def _reference(path: str) -> dict[str, str]:
+    # The client puts these into the URL as they are.
+    names = (quote(name, safe=":") for name in paths.levels(path))
+    return dict(zip(("projectId", "datasetId", "tableId"), names, strict=False))
+
+
+def _table(resource: Json) -> Table:
+    names = resource.get("tableReference") or resource["datasetReference"]
+    columns = _column_descriptions(resource.get("schema", {}).get("fields", ()))
+    return Table(
+        path=paths.join(names["projectId"], names["datasetId"], names.get("tableId", "")),
+        location=resource["location"].lower(),
+        kind=resource["type"] if "tableId" in names else "DATASET",
+        created=int(resource["creationTime"]) / 1000,
+        descriptions={"": resource.get("description") or "", **dict(columns)},
+        resource=resource,
+    )
+
+
+def _column_descriptions(fields: Iterable[Json], prefix: str = "") -> Iterator[tuple[str, str]]:
+    for field in fields:
+        column = prefix + field["name"]
+        yield column, field.get("description") or ""
+        if "fields" in field:
+            yield from _column_descriptions(field["fields"], f"{column}.")
+
+
+def _changes(table: Table, descriptions: Mapping[str, str | None]) -> dict[str, Any]:
+    if unknown := descriptions.keys() - table.descriptions.keys():
+        raise Refused(BIGQUERY, f"{table.path} has no column {min(unknown)!r}")
+    texts = {place: text or None for place, text in descriptions.items() if (text or "") != table.descriptions[place]}
+    changes: dict[str, Any] = {"description": texts.pop("")} if "" in texts else {}
+    if texts:
+        schema = table.resource["schema"]
+        changes["schema"] = {**schema, "fields": _described(schema["fields"], texts)}
+    return changes
+
+
+def _described(fields: Iterable[Json], texts: Mapping[str, str | None], prefix: str = "") -> list[Json]:
+    described: list[Json] = []
+    for field in map(dict, fields):
+        column = prefix + field["name"]
+        # Policy tags that are left out stay as they are, while sending them back takes the right to set them.
+        field.pop("policyTags", None)
+        if column in texts:
+            field["description"] = texts[column]
+        if "fields" in field:
+            field["fields"] = _described(field["fields"], texts, f"{column}.")
+        described.append(field)
+    return described

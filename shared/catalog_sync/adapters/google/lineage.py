@@ -1,0 +1,181 @@
+"""Table-level lineage. A search has limits and does not say when it met one, so the walk works that out."""
+
+from collections import deque
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from copy import copy
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from catalog_sync.adapters.google.clients import Caller, GoogleClients, raw
+from catalog_sync.parallel import in_parallel
+from catalog_sync.ports.errors import LINEAGE, Refused, ServiceError, Unavailable
+from catalog_sync.ports.pacing import Clock, Pacer
+from catalog_sync.rules.model import paths
+from catalog_sync.rules.model.google import Edge
+
+MOST_ROOTS = 20
+MOST_DEPTH = 100
+MOST_LINKS = 10_000
+LARGEST_PAGE = 100
+PARALLEL_READS = 4
+FAILED_STEPS = 3
+"""After so many in a row, the service is down and the walk ends."""
+
+NO_TIME = 0.0
+"""An edge's `seen` when the streaming search found it: its links carry no time. `last_seen` has it."""
+
+
+@dataclass
+class _Step:
+    """What one round of calls told us."""
+
+    edges: list[Edge] = field(default_factory=list)
+    finished: set[str] = field(default_factory=set)
+    """The nodes that there is no need to ask about again."""
+    failure: ServiceError | None = None
+    answered: bool = True
+
+
+class GoogleLineage:
+    def __init__(self, clients: GoogleClients, clock: Clock, pacer: Pacer) -> None:
+        self._clients = clients
+        self._call = Caller(LINEAGE, clients, clock, pacer)
+        self._locations = [location.lower() for location in clients.settings.lineage_locations]
+
+    def also_in(self, locations: Iterable[str]) -> Self:
+        wider = copy(self)
+        wider._locations = list(dict.fromkeys([*self._locations, *sorted(locations)]))
+        return wider
+
+    def downstream(self, roots: Collection[str], meanwhile: Callable[[], None] = lambda: None) -> Iterator[Edge]:
+        yielded: set[tuple[str, str]] = set()
+        failure: ServiceError | None = None
+        failed_in_a_row = 0
+        for step in self._walk(roots):
+            meanwhile()
+            for edge in step.edges:
+                if (edge.upstream, edge.downstream) not in yielded:
+                    yielded.add((edge.upstream, edge.downstream))
+                    yield edge
+            failure = failure or step.failure
+            failed_in_a_row = 0 if step.answered else failed_in_a_row + 1
+            if failed_in_a_row == FAILED_STEPS:
+                break
+        if failure:
+            raise failure
+
+    def last_seen(self, upstream: str, downstream: str) -> float | None:
+        """When Google last saw the job that makes this edge; None if it reports no such edge."""
+        step = self._ask_each([upstream], self._payer([upstream]))
+        if step.failure:
+            raise step.failure
+        return next((edge.seen for edge in step.edges if edge.downstream == downstream), None)
+
+    def _walk(self, roots: Collection[str]) -> Iterator[_Step]:
+        if not roots or not self._locations:
+            return
+        payer = self._payer(roots)
+        waiting = deque(sorted(set(roots)))
+        reached = set(roots)
+        finished: set[str] = set()
+        streaming = True
+        while nodes := _next_unfinished(waiting, finished):
+            try:
+                steps = self._search(nodes, payer) if streaming else [self._ask_each(nodes, payer)]
+            except ServiceError as error:
+                # The streaming search is in Preview. Asking node by node also confines a failure to its node.
+                streaming = not isinstance(error, Refused)
+                steps = [self._ask_each(nodes, payer)]
+            for step in steps:
+                yield step
+                finished |= step.finished
+                new = {edge.downstream for edge in step.edges} - reached
+                reached |= new
+                waiting.extend(sorted(new))
+
+    def _search(self, nodes: Sequence[str], payer: str) -> list[_Step]:
+        """Finishes at least these nodes, and usually all that lies below them."""
+        step = self._stream(nodes, payer)
+        if step.finished:
+            return [step]
+        # Their own links filled the answer.
+        if len(nodes) == 1:
+            return [self._ask_each(nodes, payer)]
+        half = len(nodes) // 2
+        return self._search(nodes[:half], payer) + self._search(nodes[half:], payer)
+
+    def _stream(self, nodes: Sequence[str], payer: str) -> _Step:
+        request = {
+            "parent": f"projects/{payer}/locations/{self._locations[0]}",
+            "locations": self._locations,
+            "root_criteria": {"entities": {"entities": [{"fully_qualified_name": node} for node in nodes]}},
+            "direction": "DOWNSTREAM",
+            "filters": {"entity_set": "ENTITIES"},
+            "limits": {"max_depth": MOST_DEPTH, "max_results": MOST_LINKS},
+        }
+        parts = self._call.retried(self._read_stream, request, "lineage.read", self._locations[0])
+        links = [link for part in parts for link in part.links]
+        unreachable = sorted({location for part in parts for location in part.unreachable})
+        return _Step(
+            edges=[_edge(link, NO_TIME) for link in links],
+            finished=_finished(nodes, links),
+            failure=Unavailable(LINEAGE, f"could not reach {', '.join(unreachable)}") if unreachable else None,
+        )
+
+    def _read_stream(self, request: dict[str, Any], **options: Any) -> list[Any]:
+        # To its end within the call, so that a stream that breaks is retried like any other failure.
+        return [raw(part) for part in self._clients.lineage.search_lineage_streaming(request, **options)]
+
+    def _ask_each(self, nodes: Sequence[str], payer: str) -> _Step:
+        questions = [(node, location) for node in nodes for location in self._locations]
+        answers = in_parallel(lambda question: self._ask(*question, payer), questions, PARALLEL_READS)
+        return _Step(
+            # Newest first, since an edge may be stored in several locations and only the first is kept.
+            edges=sorted((edge for answer in answers for edge in answer.edges), key=lambda edge: -edge.seen),
+            finished=set(nodes),
+            failure=next((answer.failure for answer in answers if answer.failure), None),
+            answered=any(answer.failure is None for answer in answers),
+        )
+
+    def _ask(self, node: str, location: str, payer: str) -> _Step:
+        request = {
+            "parent": f"projects/{payer}/locations/{location}",
+            "source": {"fully_qualified_name": node},
+            "page_size": LARGEST_PAGE,
+        }
+        step = _Step()
+        try:
+            for page in self._call.pages(self._clients.lineage.search_links, request, "lineage.read", location):
+                links = (link for link in page.links if not link.source.field and not link.target.field)
+                step.edges.extend(_edge(link, _time(link)) for link in links)
+        except ServiceError as error:
+            step.failure = error
+        return step
+
+    def _payer(self, roots: Collection[str]) -> str:
+        tables = filter(None, map(paths.from_lineage_name, sorted(roots)))
+        return self._clients.project(paths.project_of(next(tables, "")))
+
+
+def _next_unfinished(waiting: deque[str], finished: set[str]) -> list[str]:
+    nodes: list[str] = []
+    while waiting and len(nodes) < MOST_ROOTS:
+        if (node := waiting.popleft()) not in finished:
+            nodes.append(node)
+    return nodes
+
+
+def _finished(roots: Iterable[str], links: Sequence[Any]) -> set[str]:
+    """The nodes whose links all came back. The search is breadth first, so a full answer is cut in its last level."""
+    whole_levels = max(link.depth for link in links) - 1 if len(links) >= MOST_LINKS else MOST_DEPTH
+    if whole_levels < 1:
+        return set()
+    return {*roots, *(link.target.fully_qualified_name for link in links if link.depth < whole_levels)}
+
+
+def _edge(link: Any, seen: float) -> Edge:
+    return Edge(link.source.fully_qualified_name, link.target.fully_qualified_name, seen)
+
+
+def _time(link: Any) -> float:
+    return float(max(link.start_time.ToMicroseconds(), link.end_time.ToMicroseconds()) / 1e6)

@@ -1,0 +1,109 @@
+"""The queue on a laptop: threads in this process. Tasks that have not run when it ends are lost with it."""
+
+import heapq
+import itertools
+import math
+import threading
+from collections.abc import Callable, Iterable
+from contextvars import Context
+from typing import NamedTuple
+
+import structlog
+from cachetools import TTLCache
+
+from catalog_sync.ports.pacing import Clock, Lane
+from catalog_sync.ports.queue import Task
+
+NAME_KEPT_SECONDS = 24 * 3600
+FIRST_BACKOFF_SECONDS = 1.0
+LONGEST_BACKOFF_SECONDS = 300.0
+GLANCE_SECONDS = 0.1
+"""How often a waiting thread looks at the clock, which may jump, as it does when a laptop wakes."""
+
+log = structlog.get_logger()
+
+
+class _Waiting(NamedTuple):
+    due: float
+    turn: int
+    task: Task
+    backoff: float
+
+
+class ThreadQueue:
+    def __init__(self, clock: Clock, workers: int = 12) -> None:
+        self._clock = clock
+        self._workers = workers
+        self._threads: list[threading.Thread] = []
+        self._changed = threading.Condition()
+        self._lanes: dict[Lane, list[_Waiting]] = {"edits": [], "bulk": []}
+        self._names = TTLCache[str, bool](math.inf, NAME_KEPT_SECONDS, clock.now)
+        self._turns = itertools.count()
+        self._running = 0
+        self._stopped = False
+
+    def add(self, tasks: Iterable[Task]) -> None:
+        for task in tasks:
+            with self._changed:
+                if task.name is not None:
+                    if task.name in self._names:
+                        continue
+                    self._names[task.name] = True
+                self._schedule(task, max(task.due or 0, self._clock.now()), FIRST_BACKOFF_SECONDS)
+
+    def start(self, handle: Callable[[bytes], object]) -> None:
+        for number in range(self._workers):
+            thread = threading.Thread(target=self._work, args=(handle,), name=f"worker-{number}", daemon=True)
+            thread.start()
+            self._threads.append(thread)
+
+    def stop(self) -> None:
+        """Starts no further task, and waits for those that are running."""
+        with self._changed:
+            self._stopped = True
+            self._changed.notify_all()
+        for thread in self._threads:
+            thread.join()
+
+    def wait_until_idle(self, horizon_seconds: float, matters: Callable[[Task], bool] = lambda _: True) -> int:
+        """Waits until nothing runs and nothing that matters is due within the horizon. Counts those due later."""
+        with self._changed:
+            while True:
+                if not self._running:
+                    dues = [each.due for lane in self._lanes.values() for each in lane if matters(each.task)]
+                    if self._stopped or min(dues, default=math.inf) - self._clock.now() > horizon_seconds:
+                        return len(dues)
+                self._changed.wait(GLANCE_SECONDS)
+
+    def _schedule(self, task: Task, due: float, backoff: float) -> None:
+        with self._changed:
+            heapq.heappush(self._lanes[task.lane], _Waiting(due, next(self._turns), task, backoff))
+            self._changed.notify_all()
+
+    def _seconds_until_due(self) -> float:
+        return min((lane[0].due for lane in self._lanes.values() if lane), default=math.inf) - self._clock.now()
+
+    def _work(self, handle: Callable[[bytes], object]) -> None:
+        while taken := self._take():
+            try:
+                # A context of its own, so that one task's lane and log fields do not pass to the next.
+                Context().run(handle, taken.task.body)
+            except Exception as error:
+                log.warning("A task failed and will be tried again", error=repr(error), in_seconds=taken.backoff)
+                longer = min(2 * taken.backoff, LONGEST_BACKOFF_SECONDS)
+                self._schedule(taken.task, self._clock.now() + taken.backoff, longer)
+            finally:
+                with self._changed:
+                    self._running -= 1
+                    self._changed.notify_all()
+
+    def _take(self) -> _Waiting | None:
+        with self._changed:
+            while not self._stopped:
+                for lane in self._lanes.values():
+                    if lane and lane[0].due <= self._clock.now():
+                        self._running += 1
+                        return heapq.heappop(lane)
+                wait = self._seconds_until_due()
+                self._changed.wait(None if wait == math.inf else min(wait, GLANCE_SECONDS))
+            return None

@@ -1,0 +1,86 @@
+"""What the use cases need from BigQuery, Knowledge Catalog, Data Lineage and Resource Manager."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from typing import Any, Protocol
+
+from catalog_sync.rules.model.google import AspectPlace, AspectType, Edge, Entry, GlossaryItem, Project, Table, TermLink
+
+
+class BigQuery(Protocol):
+    def read(self, table: str) -> Table:
+        """A table or a dataset. Raises Absent or DatasetAbsent, or Throttled if the current meter has no room."""
+
+    def location(self, dataset: str) -> str:
+        """In lower case. Remembered for some minutes, also from `read`. Raises DatasetAbsent."""
+
+    def describe(self, table: Table, descriptions: Mapping[str, str | None]) -> None:
+        """One patch, keyed like `Table.descriptions`; None clears. Raises Stale if the table changed since the read."""
+
+
+class Catalog(Protocol):
+    def aspect_type(self, project: str, location: str, type_id: str) -> AspectType:
+        """Never cached. The project is an ID or a number."""
+
+    def aspect_types(self, project: str) -> list[AspectType]:
+        """In every location."""
+
+    def read(self, entry: str, aspect_types: Collection[str]) -> Entry:
+        """Every aspect of these types (`number.location.id`), on the entry and its columns.
+
+        One call while there are fewer than 100. Raises Absent where the catalog has no such entry, or none yet.
+        """
+
+    def write(self, entry: str, aspects: Mapping[AspectPlace, dict[str, Any] | None]) -> None:
+        """One call that replaces these aspects, or deletes them (None). The caller takes the quota."""
+
+
+class Glossary(Protocol):
+    """Names in and out carry the project's number."""
+
+    def contents(self, glossary: str) -> tuple[list[GlossaryItem], list[GlossaryItem]]:
+        """Categories and terms. Raises Absent where there is no such glossary."""
+
+    def create(self, item: GlossaryItem) -> None:
+        """A category or a term, as its name says. Raises AlreadyThere."""
+
+    def update(self, item: GlossaryItem) -> None:
+        """Sets the display name, description and parent, and nothing else."""
+
+    def delete(self, name: str) -> None:
+        """Does nothing where it is gone already."""
+
+
+class TermLinks(Protocol):
+    def on_entry(self, entry: str) -> list[TermLink]:
+        """The definition links of an entry and its columns. Raises Absent."""
+
+    def to_term(self, term: str, location: str) -> list[TermLink]:
+        """The definition links to a term that are stored in one location. Empty while the term has no entry yet."""
+
+    def create(self, link: TermLink) -> None:
+        """Raises AlreadyThere, or Absent where an end is not ingested yet. The caller takes the quota."""
+
+    def delete(self, name: str) -> None:
+        """Does nothing where it is gone already. The caller takes the quota."""
+
+
+class Lineage(Protocol):
+    def also_in(self, locations: Iterable[str]) -> "Lineage":
+        """One that searches these locations as well."""
+
+    def downstream(self, roots: Collection[str], meanwhile: Callable[[], None] = ...) -> Iterator[Edge]:
+        """Every table-level edge that can be reached from these lineage names, at any depth, in any of our locations.
+
+        Where part cannot be read it yields all that can, and then raises. `meanwhile` follows each round of calls.
+        """
+
+    def last_seen(self, upstream: str, downstream: str) -> float | None:
+        """When Google last saw the job that makes this edge. None if it reports no such edge."""
+
+
+class Projects(Protocol):
+    def get(self, id_or_number: str) -> Project:
+        """Remembered for good. Google answers Forbidden for a project that does not exist, too."""
+
+    def lacking(self, project: str, permissions: Collection[str]) -> list[str]:
+        """Those of the permissions that we do not hold on the project."""

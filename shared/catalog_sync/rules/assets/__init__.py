@@ -1,0 +1,1 @@
+"""Works out which Collibra assets feed which table."""

@@ -1,0 +1,1 @@
+"""Reads and checks the configuration, and looks up its names."""

@@ -1,0 +1,189 @@
+"""From a document's text to a `Config` and every mistake in it."""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, get_args
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from catalog_sync.rules.config import yaml_document
+from catalog_sync.rules.config.pattern_faults import telltale_systems
+from catalog_sync.rules.config.schema import MOST_MAPPINGS, MOST_PATTERNS, Config, Context, MappingNames, Section
+from catalog_sync.rules.model.mistakes import Mistake, Place, suggestion
+
+MOST_MISTAKES = 2000
+_WORDING = {
+    "missing": "This key is required.",
+    "tuple_type": "This must be a list, such as [a, b].",
+    "model_type": "This must be a set of keys and values.",
+    "string_type": "This must be text.",
+    "string_too_short": "This must not be empty.",
+    "bool_parsing": "This must be true or false.",
+    "bool_type": "This must be true or false.",
+}
+
+
+@dataclass(frozen=True)
+class Reading:
+    config: Config
+    """The sound part of the document, so that its names can be checked as well."""
+    mistakes: list[Mistake]
+    faulty_mappings: dict[int, MappingNames] = field(default_factory=dict)
+    """By their index as written."""
+    _document: yaml_document.Document = field(default_factory=yaml_document.Document)
+    _dropped: set[Place] = field(default_factory=set)
+
+    def with_later(self, later: Iterable[Mistake], as_written: Iterable[Mistake] = ()) -> list[Mistake]:
+        """All mistakes in the order of their lines. The places of the `later` ones are those in `config`."""
+        every = [*self.mistakes, *as_written, *(replace(each, place=self._as_written(each.place)) for each in later)]
+        located = (replace(each, line=each.line or self._document.line_of(each.place)) for each in every)
+        return sorted(dict.fromkeys(located), key=lambda each: each.line or 0)
+
+    @cached_property
+    def _gaps(self) -> dict[Place, list[int]]:
+        """For each list, how many sound items come before each dropped one."""
+        gaps: dict[Place, list[int]] = {}
+        for index, place in sorted((each[-1], each[:-1]) for each in self._dropped if isinstance(each[-1], int)):
+            earlier = gaps.setdefault(place, [])
+            earlier.append(index - len(earlier))
+        return gaps
+
+    def _as_written(self, place: Place) -> Place:
+        written: Place = ()
+        for step in place:
+            if isinstance(step, int):
+                step += bisect_right(self._gaps.get(written, []), step)
+            written += (step,)
+        return written
+
+
+def read_config(text: str, is_stored: bool = False) -> Reading:
+    """With `is_stored`, what an earlier release accepted is no mistake, and means what it did then."""
+    try:
+        parsed = yaml_document.parse(text)
+    except yaml_document.Unreadable as unreadable:
+        return Reading(Config(), [unreadable.mistake])
+    if parsed.data is None and not is_stored:
+        return Reading(Config(), [Mistake((), "The document is empty. Write {} if you mean to sync nothing.", 1)])
+    data = {} if parsed.data is None else parsed.data
+    if not isinstance(data, dict):
+        return Reading(Config(), [Mistake((), _WORDING["model_type"], parsed.line_of(()))])
+    too_many = list(_over_limits(data))
+    config, errors, dropped = _sound_part(data, {each.place for each in too_many}, Context(_systems(data), is_stored))
+    mistakes = [*parsed.mistakes, *too_many, *(Mistake(each["loc"], _reword(each)) for each in errors[:MOST_MISTAKES])]
+    if len(errors) > MOST_MISTAKES:
+        message = f"There are {len(errors) - MOST_MISTAKES:,} more mistakes, from this one on."
+        mistakes.append(Mistake(errors[MOST_MISTAKES]["loc"], message))
+    reading = Reading(config, mistakes, _faulty_mappings(data, errors), parsed, dropped)
+    whole = [*_lacking(config, {place[0] for place in dropped}), *_clashes(config)]
+    return replace(reading, mistakes=reading.with_later(whole))
+
+
+def _systems(data: dict[str, Any]) -> tuple[str, ...]:
+    written = data.get("systems")
+    if not isinstance(written, list):
+        return ()
+    return telltale_systems(each for each in written if isinstance(each, str))
+
+
+def _sound_part(
+    data: dict[str, Any], dropped: set[Place], context: Context
+) -> tuple[Config, list[ErrorDetails], set[Place]]:
+    data = _without(data, dropped, ())
+    try:
+        return Config.model_validate(data, context=context), [], dropped
+    except ValidationError as invalid:
+        errors = invalid.errors(include_url=False)
+    dropped = dropped | {_faulty_part(error["loc"]) for error in errors}
+    return Config.model_validate(_without(data, dropped, ()), context=context), errors, dropped
+
+
+def _faulty_mappings(data: dict[str, Any], errors: list[ErrorDetails]) -> dict[int, MappingNames]:
+    faulty_keys: dict[int, set[str | int]] = {}
+    for error in errors:
+        match error["loc"]:
+            case ("mappings", int(index), key):
+                faulty_keys.setdefault(index, set()).add(key)
+    return {
+        index: MappingNames.model_validate(
+            {key: text for key, text in data["mappings"][index].items() if key not in keys}
+        )
+        for index, keys in faulty_keys.items()
+    }
+
+
+def _faulty_part(place: Place) -> Place:
+    """The outermost list item around a mistake, or else its key."""
+    if place == ("directions", "description"):
+        return ("directions",)
+    return next((place[: n + 1] for n, step in enumerate(place) if isinstance(step, int)), place)
+
+
+def _without(data: Any, dropped: set[Place], here: Place) -> Any:
+    if isinstance(data, dict):
+        return {
+            key: _without(value, dropped, (*here, key)) for key, value in data.items() if (*here, key) not in dropped
+        }
+    if isinstance(data, list):
+        return [item for index, item in enumerate(data) if (*here, index) not in dropped]
+    return data
+
+
+def _reword(error: ErrorDetails) -> str:
+    if error["type"] == "extra_forbidden":
+        key, known = str(error["loc"][-1]), _keys_at(error["loc"][:-1])
+        return f"Unknown key {key!r}." + (suggestion(key, known) or f" The keys here are {', '.join(known)}.")
+    if error["type"] in ("literal_error", "enum"):
+        given, expected = str(error["input"])[:100], error["ctx"]["expected"]
+        return f"{given!r} is not one of {expected}." + suggestion(given, expected.split("'")[1::2])
+    return _WORDING.get(error["type"], error["msg"].removeprefix("Value error, "))
+
+
+def _keys_at(place: Place) -> list[str]:
+    section: Any = Config
+    for step in (step for step in place if isinstance(step, str)):
+        annotation = section.model_fields[step].annotation
+        candidates = (annotation, *get_args(annotation))
+        section = next(each for each in candidates if isinstance(each, type) and issubclass(each, Section))
+    return [each.alias or name for name, each in section.model_fields.items()]
+
+
+def _over_limits(data: Any) -> Iterator[Mistake]:
+    def length(*place: str) -> int:
+        value = data
+        for key in place:
+            value = value.get(key) if isinstance(value, dict) else None
+        return len(value) if isinstance(value, list) else 0
+
+    lists = [("scope", "include"), ("scope", "exclude"), ("directions", "overrides"), ("propagation", "stop")]
+    if (patterns := sum(length(*place) for place in lists)) > MOST_PATTERNS:
+        longest = max(lists, key=lambda place: length(*place))
+        yield Mistake(longest, f"There are {patterns:,} patterns in all; the limit is {MOST_PATTERNS:,}. Use * or ?.")
+    if (mappings := length("mappings")) > MOST_MAPPINGS:
+        yield Mistake(("mappings",), f"There are {mappings:,} mappings; the limit is {MOST_MAPPINGS:,}.")
+
+
+def _lacking(config: Config, faulty_keys: set[str | int]) -> Iterator[Mistake]:
+    if (config.writes_anything or "mappings" in faulty_keys) and not config.systems and "systems" not in faulty_keys:
+        yield Mistake(
+            ("systems",), "'systems' is required: the prefixes of BigQuery's names in Collibra, as [BigQuery]."
+        )
+    if config.propagation and not config.uses_terms and not faulty_keys & {"glossary", "mappings"}:
+        yield Mistake(("propagation",), "Propagation needs a 'glossary' or a 'terms' mapping to write to.")
+
+
+def _clashes(config: Config) -> Iterator[Mistake]:
+    issuers = set(Config().issuers)
+    for index, issuer in enumerate(config.id_scopes):
+        if issuer.name in issuers:
+            yield Mistake(("id_scopes", index, "name"), f"The scope {issuer.name!r} exists already.")
+        issuers.add(issuer.name)
+
+
+def config_patterns(config: Config) -> list[str]:
+    stops = config.propagation.stop if config.propagation else ()
+    overridden = [override.path for override in config.directions.overrides]
+    return [*config.scope.include, *config.scope.exclude, *overridden, *(stop.path for stop in stops)]

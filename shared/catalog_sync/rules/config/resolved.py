@@ -1,0 +1,183 @@
+"""A configuration with its names looked up: what the loop goes by."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from catalog_sync.rules.config.schema import DESCRIPTION, Config, SourceName
+from catalog_sync.rules.config.scope import Patterns, Scope
+from catalog_sync.rules.model import paths
+from catalog_sync.rules.model.collibra import (
+    BUSINESS_ASSET_TYPE,
+    COLUMN_TYPE,
+    SCHEMA_TYPE,
+    TABLE_TYPE,
+    AssetName,
+    AttributeType,
+    Named,
+    Needs,
+    Vocabulary,
+)
+from catalog_sync.rules.model.directions import Direction
+from catalog_sync.rules.model.google import AspectType, Field
+
+_TYPE_AT_DEPTH = {2: SCHEMA_TYPE, 3: TABLE_TYPE, 4: COLUMN_TYPE}
+
+
+@dataclass(frozen=True)
+class Target:
+    key: str
+    """The same however the project was spelled: `number.location.id>fieldPath`, or DESCRIPTION."""
+    label: str
+    """As the configuration spells it."""
+    field: Field
+    aspect_type: AspectType | None = None
+
+
+DESCRIPTION_TARGET = Target(DESCRIPTION, DESCRIPTION, Field("description"))
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A mapping with its names looked up."""
+
+    source: SourceName
+    target: Target
+    asset_type_id: str | None = None
+    attribute: AttributeType | None = None
+    role: Named | None = None
+    all_owners: bool = False
+    inherited: bool = False
+    two_way: bool = False
+
+    @cached_property
+    def source_key(self) -> str:
+        named = self.attribute or self.role
+        return named.id if named else self.source
+
+
+@dataclass(frozen=True)
+class Names:
+    """What the services said about a configuration's names."""
+
+    vocabulary: Vocabulary = field(default_factory=Vocabulary)
+    loaded: float = 0
+    aspect_types: Mapping[str, AspectType] = field(default_factory=dict)
+    """By the configuration's spelling."""
+    unreadable: Mapping[str, str] = field(default_factory=dict)
+    """Why each of the other aspect types could not be had."""
+    aspect_types_loaded: float = 0
+    glossary: str | None = None
+    """Its resource name."""
+    pinned: Mapping[str, str] = field(default_factory=dict)
+    """The UUID that each term, group and relation name had when it was saved."""
+
+    def with_newer_of(self, other: "Names") -> "Names":
+        """Collibra's names and the aspect types are loaded apart, so either may be newer in the other."""
+        newest = other if other.aspect_types_loaded > self.aspect_types_loaded else self
+        collibra = other if other.loaded > self.loaded else self
+        return replace(newest, vocabulary=collibra.vocabulary, loaded=collibra.loaded)
+
+
+class TypeTree:
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        parents = {each.id: each.parent_id for each in vocabulary.asset_types}
+        self._ancestry: dict[str, list[str]] = {}
+        for type_id in parents:
+            chain = self._ancestry[type_id] = [type_id]
+            while (parent := parents.get(chain[-1])) and parent not in chain:
+                chain.append(parent)
+
+    def __contains__(self, type_id: str) -> bool:
+        return type_id in self._ancestry
+
+    def ancestry(self, type_id: str) -> list[str]:
+        """The type itself, then its parents."""
+        return self._ancestry.get(type_id, [type_id])
+
+    def under(self, *roots: str) -> frozenset[str]:
+        return frozenset(type_id for type_id, chain in self._ancestry.items() if not set(roots).isdisjoint(chain))
+
+    @cached_property
+    def synced(self) -> frozenset[str]:
+        return self.under(*_TYPE_AT_DEPTH.values())
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        return self.under(BUSINESS_ASSET_TYPE)
+
+
+@dataclass(frozen=True, eq=False)
+class Rulebook:
+    config: Config
+    version: int
+    names: Names
+    types: TypeTree
+    rules: tuple[Rule, ...]
+    faults: tuple[str, ...]
+    """Why some mappings are suspended: a name that was right when it was saved is not any more."""
+    _by_type: dict[str, tuple[Rule, ...]] = field(default_factory=dict, init=False)
+
+    @property
+    def glossary(self) -> str | None:
+        return self.names.glossary
+
+    @cached_property
+    def scope(self) -> Scope:
+        return Scope(self.config.scope.include, self.config.scope.exclude)
+
+    def may_write(self, table: str) -> bool:
+        """An entry outside BigQuery has no path of its own; the scope governs the assets linked to it."""
+        return self.config.writes_anything and (paths.is_entry(table) or table in self.scope)
+
+    @cached_property
+    def prefixes(self) -> list[str]:
+        return [system + paths.SEPARATOR for system in self.config.systems]
+
+    def path_of(self, asset: AssetName) -> str | None:
+        """None for an asset that is not ours. Its type must suit its depth: a foreign key is named like a column."""
+        path = paths.from_full_name(asset.full_name, self.config.systems)
+        is_ours = path and _TYPE_AT_DEPTH[len(paths.levels(path))] in self.types.ancestry(asset.type_id)
+        return path if is_ours else None
+
+    def table_of(self, asset: AssetName) -> str | None:
+        path = self.path_of(asset)
+        return path and paths.split_column(path)[0]
+
+    def tables_in_scope(self, assets: Iterable[AssetName]) -> set[str]:
+        return {table for table in set(map(self.table_of, assets)) if table and table in self.scope}
+
+    def rules_for(self, type_id: str) -> tuple[Rule, ...]:
+        """For each target the rule of the most specific type, in the configuration's order."""
+        if type_id not in self._by_type:
+            nearness = [*self.types.ancestry(type_id), None]
+            applying = [rule for rule in self.rules if rule.asset_type_id in nearness]
+            farthest_first = sorted(applying, key=lambda rule: -nearness.index(rule.asset_type_id))
+            winners = {rule.target.key: rule for rule in farthest_first}
+            self._by_type[type_id] = tuple(rule for rule in applying if winners[rule.target.key] is rule)
+        return self._by_type[type_id]
+
+    @cached_property
+    def targets(self) -> dict[str, Target]:
+        return {rule.target.key: rule.target for rule in self.rules}
+
+    @cached_property
+    def _overrides_last_first(self) -> Patterns:
+        return Patterns([each.path for each in reversed(self.config.directions.overrides)])
+
+    def direction_at(self, path: str) -> Direction:
+        directions, from_end = self.config.directions, self._overrides_last_first.first_index(path)
+        return directions.default if from_end is None else directions.overrides[-1 - from_end].direction
+
+    @cached_property
+    def needs(self) -> Needs:
+        scoring = ("articulation_score", "average_rating")
+        scored = (each for each in self.types.synced if any(rule.source in scoring for rule in self.rules_for(each)))
+        return Needs(
+            attribute_ids=frozenset(rule.attribute.id for rule in self.rules if rule.attribute),
+            role_ids=frozenset(rule.role.id for rule in self.rules if rule.role),
+            inherited_owners=any(rule.inherited for rule in self.rules),
+            tags=any(rule.source == "tags" for rule in self.rules),
+            terms=self.config.uses_terms,
+            scored_type_ids=frozenset(scored),
+        )

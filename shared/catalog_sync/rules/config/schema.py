@@ -1,0 +1,245 @@
+"""The configuration document's shape, and the checks that need nothing but the document."""
+
+import re
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+
+from catalog_sync.rules.config.pattern_faults import pattern_mistake
+from catalog_sync.rules.model.directions import Direction
+
+DESCRIPTION = "bigquery.description"
+BIGQUERY_ISSUER, CATALOG_ISSUER = "bigquery", "knowledge-catalog"
+DEFAULT_TARGET_TERM = "Classification.Confidential"
+MOST_PATTERNS = 1000
+MOST_MAPPINGS = 500
+
+NEVER_BLANK = {
+    "scope": "This is blank, which would put everything in scope. If you mean that, write {} or leave the key out.",
+    "include": "This is blank, which would put everything in scope. If you mean that, write [] or leave the key out.",
+    "propagation": "This is blank. Write {} to turn propagation on, or leave the key out to keep it off.",
+    "target_terms": "This is blank, which would choose the default terms. If you mean that, write [].",
+    "term_groups": "This is blank, which would allow every group. If you mean that, write [].",
+    "terms": "This is blank, which would stop every term. If you mean that, write [].",
+}
+"""The keys that would turn their meaning round when their last item is commented out, each with its refusal."""
+
+_RESOURCE = re.compile(r"(?!.*\n)([a-z0-9.:-]+)\.([a-z0-9-]+)\.(.+)")
+
+SourceName = Literal[
+    "attribute", "description", "status", "articulation_score", "average_rating", "tags", "responsibility", "terms"
+]
+
+
+@dataclass(frozen=True)
+class Context:
+    """What the validators know beside their own value."""
+
+    systems: tuple[str, ...] = ()
+    is_stored: bool = False
+    """An earlier release accepted some blanks and faulty patterns. What it stored keeps its meaning."""
+
+
+def _context(info: ValidationInfo) -> Context:
+    return info.context or Context()
+
+
+def split_resource(name: str) -> tuple[str, str, str]:
+    """`project.location.id`, where a domain-scoped project holds dots of its own."""
+    match = _RESOURCE.fullmatch(name)
+    if match is None:
+        raise ValueError(f"{name!r} is not of the form project.location.id, such as acme.global.governance.")
+    return match[1], match[2], match[3]
+
+
+def _pattern(text: str, info: ValidationInfo) -> str:
+    context = _context(info)
+    if not context.is_stored and (mistake := pattern_mistake(text, context.systems)):
+        raise ValueError(mistake)
+    return text
+
+
+def _target(text: str) -> str:
+    if text.lower() == DESCRIPTION:
+        return DESCRIPTION
+    aspect_type, _, field_path = text.partition(">")
+    if not field_path or not _RESOURCE.fullmatch(aspect_type):
+        raise ValueError(
+            f"{text!r} is neither {DESCRIPTION} nor of the form project.location.aspectTypeId>fieldPath,"
+            " with the project and location in lower case."
+        )
+    return text
+
+
+def _glossary(text: str) -> str:
+    if not re.fullmatch(r"[a-z][a-z0-9_-]*", split_resource(text)[2]):
+        raise ValueError(f"{text!r} does not end in a glossary's ID, which is in lower case and has no spaces.")
+    return text
+
+
+def _system(text: str) -> str:
+    if text.endswith(">"):
+        raise ValueError(f"Write {text.rstrip('>')!r}, without the '>'.")
+    if text != text.strip():
+        raise ValueError(f"{text!r} starts or ends with a space; nothing is trimmed, so remove it.")
+    return text
+
+
+lower_case = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
+upper_case = BeforeValidator(lambda value: value.upper() if isinstance(value, str) else value)
+Name = Annotated[str, Field(min_length=1, max_length=2200)]
+Pattern = Annotated[str, Field(max_length=2200), AfterValidator(_pattern)]
+TargetName = Annotated[Name, AfterValidator(_target)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _blank_is_default(cls, data: Any, info: ValidationInfo) -> Any:
+        if not isinstance(data, dict):
+            return data
+        may_be_blank = {field.alias or name for name, field in cls.model_fields.items()}
+        if not _context(info).is_stored:
+            may_be_blank -= NEVER_BLANK.keys()
+        elif "propagation" in data and data["propagation"] is None:
+            data = data | {"propagation": {}}
+        return {key: value for key, value in data.items() if value is not None or key not in may_be_blank}
+
+    @field_validator(*NEVER_BLANK, mode="before", check_fields=False)
+    @classmethod
+    def _is_not_blank(cls, value: Any, info: ValidationInfo) -> Any:
+        if value is None:
+            raise ValueError(NEVER_BLANK[str(info.field_name)])
+        return value
+
+
+class ScopeSection(Section):
+    include: tuple[Pattern, ...] = ()
+    """Patterns of one to three levels, with * and ?. [] means everything that is not excluded."""
+    exclude: tuple[Pattern, ...] = ()
+    """Exclude beats include."""
+
+
+class MappingSection(Section):
+    source: Annotated[SourceName, lower_case] = Field(alias="from")
+    to: TargetName
+    """bigquery.description, or project.location.aspectTypeId>fieldPath."""
+    attribute: Name | None = Field(None, validate_default=True)
+    """With `from: attribute`: the attribute type's name or UUID."""
+    role: Name | None = Field(None, validate_default=True)
+    """With `from: responsibility`: the role's name or UUID."""
+    owners: Annotated[Literal["latest", "all"], lower_case] = "latest"
+    inherited: bool = False
+    """Whether the domain's or community's owners count when the asset has none."""
+    asset_type: Name | None = None
+    """Only this type and its subtypes. Without it: datasets, tables and columns."""
+    outbound_only: bool = False
+    """Never write this value back to Collibra."""
+
+    @field_validator("attribute", "role", "owners", "inherited")
+    @classmethod
+    def _suits_the_source(cls, value: Any, info: ValidationInfo) -> Any:
+        key, source = info.field_name, info.data.get("source")
+        its_source = "attribute" if key == "attribute" else "responsibility"
+        if source == its_source and value is None:
+            raise ValueError(f"'from: {source}' needs the key {key!r}.")
+        if source not in (its_source, None) and value is not None:
+            raise ValueError(f"The key {key!r} goes only with 'from: {its_source}'.")
+        return value
+
+
+class MappingNames(BaseModel):
+    """What can still be looked up of a mapping that has a mistake."""
+
+    to: TargetName | None = None
+    attribute: Name | None = None
+    role: Name | None = None
+    asset_type: Name | None = None
+
+
+def require_description(direction: Direction | None, description: str) -> None:
+    if direction is Direction.OTHER and not description.strip():
+        raise ValueError("The direction OTHER needs a 'description' beside it that says how changes are exchanged.")
+
+
+def _explains_direction(description: str, info: ValidationInfo) -> str:
+    require_description(info.data.get("direction") or info.data.get("default"), description)
+    return description
+
+
+Explanation = Annotated[str, AfterValidator(_explains_direction), Field(validate_default=True)]
+
+
+class Override(Section):
+    path: Pattern
+    direction: Annotated[Direction, upper_case]
+    description: Explanation = ""
+
+
+class DirectionsSection(Section):
+    default: Annotated[Direction, upper_case] = Direction.TO_THIRD_PARTY
+    description: Explanation = ""
+    overrides: tuple[Override, ...] = ()
+    """The last that matches wins."""
+
+
+class Issuer(Section):
+    name: Annotated[str, Field(min_length=1, max_length=100)]
+    description: str = ""
+
+
+class Stop(Section):
+    path: Pattern
+    terms: tuple[Name, ...] = ()
+    """The terms that these tables neither receive nor pass on. Empty means all."""
+
+
+class PropagationSection(Section):
+    name: Name = "term_propagation"
+    target_terms: tuple[Name, ...] = ()
+    """These terms or groups, and all terms that inherit from them."""
+    term_groups: tuple[Name, ...] = ()
+    """Only terms in these Collibra domains or communities."""
+    inheritance_relation: Name = "BusinessAssetGroupsBusinessAsset"
+    """The public ID or UUID of the relation type whose source is the parent term."""
+    stop: tuple[Stop, ...] = ()
+
+
+class Config(Section):
+    """The catalog-sync configuration."""
+
+    systems: tuple[Annotated[Name, AfterValidator(_system)], ...] = ()
+    """The name prefixes under which Collibra keeps BigQuery."""
+    scope: ScopeSection = ScopeSection()
+    mappings: tuple[MappingSection, ...] = ()
+    directions: DirectionsSection = DirectionsSection()
+    id_scopes: tuple[Issuer, ...] = ()
+    """Other systems whose identifiers are recorded and looked up."""
+    glossary: Annotated[Name, AfterValidator(_glossary)] | None = None
+    """project.location.glossaryId"""
+    propagation: PropagationSection | None = None
+    """{} turns it on with its defaults. Leave the key out to keep it off."""
+
+    @property
+    def writes_anything(self) -> bool:
+        return bool(self.mappings or self.glossary)
+
+    @property
+    def uses_terms(self) -> bool:
+        return bool(self.glossary) or any(mapping.source == "terms" for mapping in self.mappings)
+
+    @property
+    def issuers(self) -> list[str]:
+        return [BIGQUERY_ISSUER, CATALOG_ISSUER, *(issuer.name for issuer in self.id_scopes)]

@@ -1,0 +1,90 @@
+"""Which paths we may write to."""
+
+import fnmatch
+import re
+from collections.abc import Collection, Sequence
+from functools import cache
+
+from catalog_sync.rules.model import paths
+
+MOST_LEVELS = 3
+_MOST_BEGINNINGS = 20
+
+
+def _literal_parts(pattern: str) -> list[str]:
+    return re.split(r"[*?]", pattern)
+
+
+class Patterns:
+    """A pattern covers what it names and everything beneath."""
+
+    def __init__(self, patterns: Sequence[str]) -> None:
+        self.texts = tuple(patterns)
+        by_depth: dict[int, list[int]] = {}
+        for index, pattern in enumerate(patterns):
+            by_depth.setdefault(pattern.count(paths.SEPARATOR) + 1, []).append(index)
+        self._by_depth = [(depth, indexes, self._any_of(indexes)) for depth, indexes in by_depth.items()]
+
+    def _any_of(self, indexes: list[int]) -> re.Pattern[str]:
+        # The empty group after each pattern tells which one matched.
+        return re.compile("|".join(fnmatch.translate(self.texts[n].replace("[", "[[]")) + "()" for n in indexes))
+
+    def first_index(self, path: str) -> int | None:
+        """Of the first pattern that covers the path."""
+        # Cut to the pattern's depth, both hold as many separators, so no wildcard can swallow one.
+        names = paths.levels(path)
+        covering = [
+            indexes[match.lastindex - 1]
+            for depth, indexes, regex in self._by_depth
+            if depth <= len(names) and (match := regex.match(paths.SEPARATOR.join(names[:depth]))) and match.lastindex
+        ]
+        return min(covering, default=None)
+
+    def cover(self, path: str) -> bool:
+        return self.first_index(path) is not None
+
+    def first_covering(self, path: str) -> str | None:
+        index = self.first_index(path)
+        return None if index is None else self.texts[index]
+
+
+def unmatched(patterns: Sequence[str], known: Collection[str]) -> list[str]:
+    """Those that cover none of the known paths. Each is tried only on the paths that hold its rarest part."""
+    occurrences = cache("\n".join(known).count)
+
+    def covers_any(pattern: str) -> bool:
+        rarest = min(filter(None, _literal_parts(pattern)), key=occurrences, default="")
+        return any(map(Patterns([pattern]).cover, (path for path in known if rarest in path)))
+
+    return [pattern for pattern in dict.fromkeys(patterns) if not covers_any(pattern)]
+
+
+def beginnings(patterns: Sequence[str]) -> set[str]:
+    """A few texts, as long as can be, such that every path that a pattern covers starts with one."""
+    literal = [paths.levels(_literal_parts(pattern)[0]) for pattern in patterns]
+    for depth in range(MOST_LEVELS, 0, -1):
+        cut = {paths.SEPARATOR.join(names[:depth]) for names in literal}
+        if len(cut) <= _MOST_BEGINNINGS:
+            return cut
+    return {""}
+
+
+class Scope:
+    def __init__(self, include: Sequence[str], exclude: Sequence[str]) -> None:
+        self._include = Patterns(include)
+        self._exclude = Patterns(exclude)
+
+    def __contains__(self, path: str) -> bool:
+        return not self._exclude.cover(path) and (not self._include.texts or self._include.cover(path))
+
+    def reason(self, path: str) -> str:
+        if pattern := self._exclude.first_covering(path):
+            return f"Excluded by {pattern!r}."
+        if not self._include.texts:
+            return "There is no include list, and no exclude pattern covers it."
+        pattern = self._include.first_covering(path)
+        return f"Included by {pattern!r}." if pattern else "No include pattern covers it."
+
+    def beginnings(self) -> set[str]:
+        """Every path in scope starts with one of these, which narrows a listing."""
+        return beginnings(self._include.texts) or {""}

@@ -1,0 +1,48 @@
+"""Who may have written the texts that a table has in Google now: a person, or a program such as dbt."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from catalog_sync.rules.model.google import Table
+from catalog_sync.rules.model.history import Sign
+from catalog_sync.rules.model.table_state import Record
+
+RECREATED_LATELY_SECONDS = 3600
+
+EditorKind = Literal["person", "program"]
+
+
+@dataclass(frozen=True)
+class Authorship:
+    editors: frozenset[EditorKind] = frozenset()
+    """Those whom audit entries have named since the table was last compared. An entry does not name the column."""
+    recreated: frozenset[str] = frozenset()
+    """The columns in lower case that were created anew lately, and "" if the whole table was."""
+
+    def sign_at(self, column: str) -> Sign | None:
+        """What speaks for a program as the author of a new text there."""
+        if "program" in self.editors:
+            return "mixed_editors" if "person" in self.editors else "service_account"
+        if "" in self.recreated:
+            return "rebuild"
+        return "new_column" if column.lower() in self.recreated else None
+
+
+def kind_of_editor(principal: str) -> EditorKind:
+    return "program" if principal.lower().endswith(".gserviceaccount.com") else "person"
+
+
+def notice_new_columns(record: Record, table: Table, now: float) -> None:
+    """A column has no creation time. It is new if its type has changed, or if we saw the table without it."""
+    types = table.column_types()
+    for column, column_type in types.items():
+        if record.column_types.get(column, column_type) != column_type:
+            record.recreated[column] = now
+    dropped = record.column_types.keys() - types.keys()
+    if dropped:
+        dropped &= {source.column.lower().replace(">", ".") for source in record.sources}
+    record.column_types = dict.fromkeys(dropped, "") | types
+
+
+def forget_old_recreations(record: Record, now: float) -> None:
+    record.recreated = {column: at for column, at in record.recreated.items() if now - at < RECREATED_LATELY_SECONDS}

@@ -1,0 +1,128 @@
+"""Turns changes of fields into whole aspects, since the catalog replaces an aspect whole."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from catalog_sync.rules.model.google import AspectPlace, AspectType, Entry
+from catalog_sync.rules.model.problems import Problem
+from catalog_sync.rules.model.table_state import Step, split_slot
+from catalog_sync.rules.planning.field_state import Slot
+from catalog_sync.rules.planning.snapshot import Case
+from catalog_sync.rules.values.conversions import MOST_ASPECT_BYTES
+
+# A request holds 2 MB, and its encoding is larger than our JSON.
+MOST_REQUEST_BYTES = 1_000_000
+_OVERHEAD_BYTES = 300
+
+
+@dataclass(frozen=True)
+class AspectWrite:
+    place: AspectPlace
+    data: dict[str, Any] | None
+    steps: list[Step]
+    size: int
+
+
+def compose(case: Case, entry: Entry, steps: Sequence[Step], problems: list[Problem]) -> list[AspectWrite]:
+    by_place: dict[AspectPlace, dict[str, Step]] = defaultdict(dict)
+    for step in steps:
+        type_key, _, field_path = split_slot(step.slot)[0].partition(">")
+        by_place[AspectPlace(type_key, step.column)][field_path] = step
+    writes = []
+    for place, changes in by_place.items():
+        aspect = _Aspect(case.sight.aspect_types[place.aspect_type], entry.aspects.get(place, {}), changes)
+        path = case.path_of(place.column)
+        problems += aspect.drop_until_it_fits(path, case)
+        problems += aspect.keep_required_fields(path)
+        if changes:
+            writes.append(AspectWrite(place, aspect.data or None, list(changes.values()), aspect.size))
+    return writes
+
+
+def in_requests(writes: Sequence[AspectWrite]) -> Iterator[list[AspectWrite]]:
+    """The table's own aspects come first."""
+    request: list[AspectWrite] = []
+    size = 0
+    for write in sorted(writes, key=lambda each: each.place.column):
+        weight = write.size + _OVERHEAD_BYTES + 2 * len(write.place.column)
+        if request and size + weight > MOST_REQUEST_BYTES:
+            yield request
+            request, size = [], 0
+        request.append(write)
+        size += weight
+    if request:
+        yield request
+
+
+class _Aspect:
+    def __init__(self, aspect_type: AspectType, existing: dict[str, Any], changes: dict[str, Step]) -> None:
+        self._type = aspect_type
+        self._existing = existing
+        self._changes = changes
+        self._rebuild()
+
+    def _rebuild(self) -> None:
+        self.data = self._existing
+        for path, step in self._changes.items():
+            self.data = _with(self.data, path.split("."), step.new)
+        self.size = _size(self.data)
+
+    def _cancel(self, paths: list[str]) -> None:
+        for path in paths:
+            del self._changes[path]
+        self._rebuild()
+
+    def drop_until_it_fits(self, path: str, case: Case) -> Iterator[Problem]:
+        """A value that does not fit counts as no value, so our stale one goes."""
+        while self.size > MOST_ASPECT_BYTES and (sets := [k for k, s in self._changes.items() if s.new is not None]):
+            largest = max(sets, key=lambda each: _size(self._changes[each].new))
+            step = self._changes.pop(largest)
+            message = f"A value does not fit {step.target}: the aspect would pass {MOST_ASPECT_BYTES:,} bytes."
+            yield Problem("value_does_not_fit", path, message, cause=message)
+            if removal := _removal_of_ours(case, step):
+                self._changes[largest] = removal
+            self._rebuild()
+
+    def keep_required_fields(self, path: str) -> Iterator[Problem]:
+        while self._changes and (lacking := next(self._lacking(), None)):
+            name = f"{self._type.name}>{lacking}"
+            removals = [each for each in self._changes_within(lacking) if self._changes[each].new is None]
+            outcome = "it keeps its last value" if removals else "the aspect is not written without it"
+            yield Problem(
+                "required_field", path, f"The required field {name} has no value, so {outcome}.", name + outcome
+            )
+            self._cancel(removals or self._changes_within(lacking.rpartition(".")[0]) or list(self._changes))
+
+    def _changes_within(self, outer: str) -> list[str]:
+        return [path for path in self._changes if not outer or f"{path}.".startswith(f"{outer}.")]
+
+    def _lacking(self) -> Iterator[str]:
+        for path, field in self._type.fields.items():
+            if field.required:
+                *records, name = path.split(".")
+                record: Any = self.data
+                for each in records:
+                    record = record.get(each) or {}
+                if record and name not in record:
+                    yield path
+
+
+def _removal_of_ours(case: Case, step: Step) -> Step | None:
+    target = case.target(split_slot(step.slot)[0])
+    move = target and Slot(step.slot, step.column, target, step.old, case.record.values.get(step.slot)).remove()
+    return move if isinstance(move, Step) else None
+
+
+def _with(data: dict[str, Any], path: list[str], value: Any) -> dict[str, Any]:
+    """A copy with one field set, or removed along with the records that this empties."""
+    name, *rest = path
+    if rest:
+        value = _with(data.get(name) or {}, rest, value) or None
+    return {key: old for key, old in data.items() if key != name} if value is None else data | {name: value}
+
+
+def _size(value: Any) -> int:
+    return len(json.dumps(value, ensure_ascii=False).encode())

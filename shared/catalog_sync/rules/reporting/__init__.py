@@ -1,0 +1,1 @@
+"""Puts plans and their results into words and lines for users."""

@@ -1,0 +1,55 @@
+"""The audit trail's lines."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from catalog_sync.rules.model import paths
+from catalog_sync.rules.model.table_state import Conflict, Step, Why
+from catalog_sync.rules.reporting.resolution import Resolved
+
+
+@dataclass(slots=True)
+class Change:
+    path: str
+    target: str
+    old: Any
+    new: Any
+    details: dict[str, Any] | None = None
+
+
+@dataclass(frozen=True)
+class AuditEntry:
+    """The changes of one table sync, or one thing that a user did."""
+
+    id: str
+    table: str
+    at: float
+    why: Why
+    changes: list[Change]
+
+
+def from_steps(table: str, steps: Iterable[Step]) -> list[Change]:
+    return [_from_step(f"{table}{paths.SEPARATOR}{step.column}" if step.column else table, step) for step in steps]
+
+
+def _from_step(path: str, step: Step) -> Change:
+    if step.side != "collibra":
+        return Change(path, step.target, step.old, step.new)
+    old, new = (values if len(values) > 1 else next(iter(values), None) for values in (step.old, step.new))
+    return Change(path, step.target, old, new)
+
+
+def from_conflict(conflict: Conflict) -> Change:
+    return Change(conflict.path, conflict.target, conflict.agreed, None, _details(conflict))
+
+
+def from_resolution(resolved: Resolved) -> Change:
+    conflict = resolved.conflict
+    details = _details(conflict) | {"keep": resolved.kept, "now": asdict(resolved.now)}
+    return Change(conflict.path, conflict.target, conflict.google, resolved.now.google, details)
+
+
+def _details(conflict: Conflict) -> dict[str, Any]:
+    details = {"agreed": conflict.agreed, "collibra": conflict.collibra, "google": conflict.google}
+    return details | {"reason": conflict.reason} if conflict.reason else details

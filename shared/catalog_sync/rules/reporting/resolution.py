@@ -1,0 +1,87 @@
+"""What each side holds once a steward has chosen between them. Choosing is not yet writing."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from catalog_sync.rules.model.history import without_spacing
+from catalog_sync.rules.model.problems import Problem
+from catalog_sync.rules.model.table_state import Conflict, Step
+from catalog_sync.rules.values import conversions
+
+Kept = Literal["collibra", "google"]
+_QUOTED_CHARACTERS = 200
+_OF_A_WHOLE_TABLE = ("dataset_description_refused", "materialized_view")
+_OF_ONE_VALUE = ("write_back_refused", "required_field", "value_does_not_fit")
+
+
+@dataclass(frozen=True)
+class Holdings:
+    """Both in Google's form."""
+
+    collibra: Any
+    google: Any
+
+
+@dataclass(frozen=True)
+class Resolved:
+    conflict: Conflict
+    kept: Kept
+    now: Holdings
+    settled: bool
+    """Whether the two sides now say the same."""
+    refused: bool = False
+    """Whether the write of the kept value was refused, or failed."""
+    obstacle: str = ""
+
+    @property
+    def message(self) -> str:
+        if self.settled and self.now.collibra == self.now.google:
+            return f"Both sides now hold {_shown(self.now.google)}."
+        holdings = f"Collibra holds {_shown(self.now.collibra)}, and Google holds {_shown(self.now.google)}."
+        return f"{holdings} {self.obstacle}".strip()
+
+
+def before_writing(conflict: Conflict, kept: Kept) -> Resolved:
+    return Resolved(conflict, kept, Holdings(conflict.collibra, conflict.google), settled=False)
+
+
+def refusals_of(conflict: Conflict, problems: Iterable[Problem]) -> list[str]:
+    """Why the plan has no write for the value, where a problem says so."""
+    refusals = []
+    for problem in problems:
+        is_about_it = problem.path == conflict.path and conflict.target.partition(">")[0] in problem.message
+        if problem.kind in _OF_A_WHOLE_TABLE or (problem.kind in _OF_ONE_VALUE and is_about_it):
+            refusals.append(problem.message)
+    return refusals
+
+
+def after_writing(
+    conflict: Conflict, kept: Kept, landed: Sequence[Step], refusals: Sequence[str], is_halted: bool, is_due: bool
+) -> Resolved:
+    """`is_due` says that the plan had a write for the value, and `is_halted` that its asset has another conflict."""
+    for step in landed:
+        if step.slot == conflict.slot:
+            written = step.memory
+            now = Holdings(written.collibra, written.google) if written else Holdings(None, None)
+            return Resolved(conflict, kept, now, settled=True)
+    now = Holdings(conflict.collibra, conflict.google)
+    if without_spacing(now.collibra) == without_spacing(now.google):
+        return Resolved(conflict, kept, now, settled=True)
+    if refusals:
+        return Resolved(conflict, kept, now, False, True, f"The write did not succeed. {' '.join(refusals)}")
+    if is_due:
+        obstacle = "The write has to wait, and follows by itself."
+    elif kept == "collibra" and conflict.collibra is None and not is_halted:
+        obstacle = "A blank in Collibra does not clear a description. Clear it in BigQuery if it should go."
+    elif is_halted:
+        obstacle = "Nothing is written until the asset's other conflicts are resolved."
+    else:
+        obstacle = "Writing Google's value would not change Collibra's."
+    return Resolved(conflict, kept, now, settled=False, obstacle=obstacle)
+
+
+def _shown(value: Any) -> str:
+    if value is None:
+        return "no text"
+    return repr(conversions.cut(value, _QUOTED_CHARACTERS)) if isinstance(value, str) else str(value)

@@ -1,0 +1,1 @@
+"""Full syncs, plans and repairs, and the guards that hold back a large removal."""

@@ -1,0 +1,45 @@
+"""Lost view rights look like deletion, so a domain that has lost too much at once is left alone."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+from catalog_sync.rules.assets.table_assets import Missing
+from catalog_sync.rules.model.collibra import Named
+from catalog_sync.rules.model.problems import Problem
+
+MOST_MISSING = 10
+MOST_PERCENT = 30
+LIMITS = f"over {MOST_MISSING}, and over {MOST_PERCENT}%"
+_REASONS_SHOWN = 5
+
+
+def is_too_much(lost: int, total: int) -> bool:
+    return lost > MOST_MISSING and lost * 100 > total * MOST_PERCENT
+
+
+def count_by_domain(missing: Iterable[Missing]) -> Counter[Named]:
+    by_id = {each.id: each.domain for each in missing}
+    names = {domain.id: domain for domain in by_id.values()}
+    return Counter(names[domain.id] for domain in by_id.values())
+
+
+def hold(missing: Mapping[Named, int], synced: Mapping[str, int]) -> dict[str, Problem]:
+    """Why each held domain is held, by its ID. `synced` counts what is missing too."""
+    return {
+        domain.id: Problem(
+            "removal_held",
+            "",
+            f"{count:,} of the {max(count, synced.get(domain.id, 0)):,} synced assets or terms of the domain "
+            f"{domain.name!r} are missing: {LIMITS}. Nothing of it was removed.",
+            cause=domain.id,
+        )
+        for domain, count in missing.items()
+        if is_too_much(count, synced.get(domain.id, 0))
+    }
+
+
+def summary(held: Iterable[Problem]) -> str:
+    reasons = list(dict.fromkeys(problem.message for problem in held))
+    if len(reasons) > _REASONS_SHOWN:
+        reasons[_REASONS_SHOWN:] = [f"There are {len(reasons) - _REASONS_SHOWN:,} more such reasons."]
+    return " ".join(reasons)

@@ -1,0 +1,100 @@
+"""A few missing assets or terms can cost a term most of its places, so the removal is also judged term by term."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+
+from catalog_sync.rules.assets.table_assets import Missing, column_key
+from catalog_sync.rules.model.problems import Problem
+from catalog_sync.rules.model.table_state import Record, split_slot
+from catalog_sync.rules.planning import plan_links
+from catalog_sync.rules.runs.removal_guard import LIMITS, MOST_MISSING, is_too_much
+from catalog_sync.rules.terms import glossary
+from catalog_sync.rules.terms.origins import Origins
+
+LINKS = "links"
+VALUES = "`terms` values"
+Place = tuple[str, str]
+"""A column in lower case, and a term's ID."""
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """The IDs of each table's propagated terms, now and once the missing origins and terms are gone."""
+
+    now: Mapping[str, Collection[str]]
+    afterwards: Mapping[str, Collection[str]]
+    origins: Origins = field(default_factory=Origins)
+
+    @property
+    def losers(self) -> set[str]:
+        return {table for table, terms in self.now.items() if len(self.afterwards.get(table, ())) < len(terms)}
+
+
+class TermCosts:
+    """What each term would lose, of what we wrote to the tables that were added."""
+
+    def __init__(self, missing: Iterable[Missing], outlook: Outlook, with_links: bool) -> None:
+        self._domains = {each.id: each.domain for each in missing}
+        self._outlook = outlook
+        self._with_links = with_links
+        self._total: Counter[tuple[str, str]] = Counter()
+        self._lost: Counter[tuple[str, str]] = Counter()
+        self._causes: dict[str, set[str]] = defaultdict(set)
+        self._labels = {term.id: glossary.label(term) for term in outlook.origins.terms.values()}
+
+    def add(self, record: Record) -> None:
+        links = {(link.column.lower(), link.term_id) for link in record.links.values() if plan_links.is_ours(link.name)}
+        fields = {split_slot(slot)[1] for slot, memory in record.values.items() if memory.source == "terms"}
+        held, surviving = self._places(record, fields | {column for column, _ in links})
+        for column, term_id in held:
+            is_lost = (column, term_id) not in surviving
+            if self._with_links and (column, term_id) in links:
+                self._count(term_id, LINKS, is_lost)
+            if column in fields:
+                self._count(term_id, VALUES, is_lost)
+
+    @property
+    def may_be_too_much(self) -> bool:
+        """Whatever the totals turn out to be."""
+        return any(lost > MOST_MISSING for lost in self._lost.values())
+
+    def hold(self, already: Collection[str]) -> dict[str, Problem]:
+        """Why each further domain is held, by its ID: what is missing from it would cost a term too much."""
+        held: dict[str, Problem] = {}
+        for term_id, what in sorted(self._lost, key=lambda key: (self._labels[key[0]], key[1] != LINKS)):
+            lost = self._lost[term_id, what]
+            total = self._total[term_id, what]
+            if not is_too_much(lost, total):
+                continue
+            causes = self._causes[term_id] | self._outlook.origins.relied_on_by(term_id)
+            domains = {self._domains[each] for each in causes & self._domains.keys()}
+            names = ", ".join(sorted({repr(domain.name) for domain in domains}))
+            message = (
+                f"What is missing from {names} would remove {lost:,} of the {total:,} {what} of the term "
+                f"{self._labels[term_id]!r}: {LIMITS}. Nothing that is missing there was removed."
+            )
+            for domain in domains:
+                if domain.id not in already:
+                    held.setdefault(domain.id, Problem("removal_held", "", message, cause=term_id))
+        return held
+
+    def _places(self, record: Record, columns: Collection[str]) -> tuple[set[Place], set[Place]]:
+        """Where the table has terms, and where it would still have them."""
+        held = {("", term_id) for term_id in self._outlook.now.get(record.table, ())}
+        surviving = {("", term_id) for term_id in self._outlook.afterwards.get(record.table, ())}
+        for source in record.sources:
+            for term in source.terms:
+                place = column_key(source.column, columns), term.id
+                held.add(place)
+                self._labels[term.id] = glossary.label(term)
+                if missing := {source.asset_id, term.id} & self._domains.keys():
+                    self._causes[term.id] |= missing
+                else:
+                    surviving.add(place)
+        return held, surviving
+
+    def _count(self, term_id: str, what: str, is_lost: bool) -> None:
+        self._total[term_id, what] += 1
+        if is_lost:
+            self._lost[term_id, what] += 1

@@ -1,0 +1,113 @@
+"""Which terms propagate."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import replace
+
+from catalog_sync.rules.config.schema import DEFAULT_TARGET_TERM, PropagationSection
+from catalog_sync.rules.model.collibra import RelationType, Term
+from catalog_sync.rules.model.mistakes import Mistake, Place, suggestion
+from catalog_sync.rules.terms.glossary import label
+from catalog_sync.rules.terms.propagation import reachable
+
+RELATION = "relation"
+
+
+def _named_places(section: PropagationSection) -> Iterator[tuple[Place, str]]:
+    yield from ((("propagation", "target_terms", n), name) for n, name in enumerate(section.target_terms))
+    if not section.target_terms and not section.term_groups:
+        yield ("propagation",), DEFAULT_TARGET_TERM
+    for n, stop in enumerate(section.stop):
+        yield from ((("propagation", "stop", n, "terms", m), name) for m, name in enumerate(stop.terms))
+
+
+def pin(
+    section: PropagationSection, terms: Collection[Term], relations: Iterable[RelationType]
+) -> tuple[dict[str, str], list[Mistake]]:
+    """The UUID of every name in the section, so that a later rename in Collibra changes nothing."""
+    term_names: dict[str, set[str]] = defaultdict(set)
+    group_names: dict[str, set[str]] = defaultdict(set)
+    for term in terms:
+        for name in (term.id, term.name, label(term)):
+            term_names[name].add(term.id)
+        for group in (term.domain, *term.communities):
+            for name in (group.id, group.name):
+                group_names[name].add(group.id)
+    relation_names = {name: {each.id} for each in relations for name in (each.id, each.public_id)}
+    either = {name: term_names.get(name, set()) | group_names.get(name, set()) for name in {*term_names, *group_names}}
+    wanted = [
+        *(("term", place, name, either) for place, name in _named_places(section)),
+        *(
+            ("group", ("propagation", "term_groups", n), name, group_names)
+            for n, name in enumerate(section.term_groups)
+        ),
+        (RELATION, ("propagation", "inheritance_relation"), section.inheritance_relation, relation_names),
+    ]
+    pinned, mistakes = {}, []
+    for kind, place, name, known in wanted:
+        ids = sorted(known.get(name) or known.get(name.lower()) or ())
+        if len(ids) == 1:
+            pinned[RELATION if kind == RELATION else f"{kind}:{name}"] = ids[0]
+        else:
+            mistakes.append(Mistake(place, _complaint(kind, name, ids, known, is_default=len(place) == 1)))
+    return pinned, mistakes
+
+
+def _complaint(kind: str, name: str, ids: list[str], known: Iterable[str], is_default: bool) -> str:
+    if ids:
+        return f"{name!r} is ambiguous. Write it as Group.Term, or give one of {', '.join(ids)}."
+    noun = {"term": "term or group", "group": "domain or community with terms", RELATION: "relation type"}[kind]
+    hint = " It is the default; list your own in target_terms." if is_default else suggestion(name, known)
+    return f"Collibra has no {noun} {name!r}.{hint}"
+
+
+def with_missing(
+    visible: Mapping[str, Term], remembered: Mapping[str, Term], purge: Collection[str]
+) -> dict[str, Term]:
+    """A term that we can no longer see still counts, and so does its place among its children's parents."""
+    missing = {key: term for key, term in remembered.items() if key not in visible and key not in purge}
+    terms = {**visible, **missing}
+    for key in remembered.keys() & visible.keys():
+        if lost := tuple(parent for parent in remembered[key].parent_ids if parent in missing):
+            terms[key] = replace(terms[key], parent_ids=terms[key].parent_ids + lost)
+    return terms
+
+
+class Selection:
+    def __init__(self, section: PropagationSection, pinned: Mapping[str, str], terms: Mapping[str, Term]) -> None:
+        self.section = section
+        self._pinned = pinned
+        self._members: dict[str, set[str]] = defaultdict(set)
+        self._heirs: dict[str, list[str]] = defaultdict(list)
+        for term in terms.values():
+            for parent in term.parent_ids:
+                self._heirs[parent].append(term.id)
+            for key in (term.id, term.domain.id, *(each.id for each in term.communities)):
+                self._members[key].add(term.id)
+        self._targets = section.target_terms or (() if section.term_groups else (DEFAULT_TARGET_TERM,))
+
+    def unreadable(self) -> list[str]:
+        """The configured names that mean none of the terms."""
+        keys = [f"term:{name}" for _, name in _named_places(self.section)]
+        keys += [f"group:{name}" for name in self.section.term_groups]
+        return [key.partition(":")[2] for key in keys if not self._meant_by(key)]
+
+    def candidates(self) -> set[str]:
+        """The selected terms with those through which they inherit."""
+        return self._with_heirs(self._targets) if self._targets else self.selected()
+
+    def selected(self) -> set[str]:
+        in_groups = {term for name in self.section.term_groups for term in self._meant_by(f"group:{name}")}
+        if not self._targets:
+            return in_groups
+        heirs = self._with_heirs(self._targets)
+        return heirs & in_groups if self.section.term_groups else heirs
+
+    def _with_heirs(self, names: Iterable[str]) -> set[str]:
+        return reachable(self._heirs, self.named(names))
+
+    def named(self, names: Iterable[str]) -> set[str]:
+        return {term for name in names for term in self._meant_by(f"term:{name}")}
+
+    def _meant_by(self, key: str) -> set[str]:
+        return self._members.get(self._pinned.get(key, ""), set())

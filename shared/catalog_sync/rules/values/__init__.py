@@ -1,0 +1,1 @@
+"""Converts values between Collibra's form and Google's."""

@@ -1,0 +1,1 @@
+"""Saves and checks the configuration, and keeps the one in use at hand."""

@@ -1,0 +1,35 @@
+"""The aspect fields that can be mapped."""
+
+from catalog_sync.ports.errors import Refused
+from catalog_sync.rules.config.binding import aspect_type_names, mappable_fields
+from catalog_sync.rules.config.schema import split_resource
+from catalog_sync.rules.model.google import AspectType
+from catalog_sync.usecases.config import config_cache
+from catalog_sync.usecases.services import Services
+from catalog_sync.usecases.state.documents import ASPECT_FIELDS, AspectField, AspectFields
+
+
+def aspect_fields(services: Services) -> AspectFields:
+    return ASPECT_FIELDS.one(services.store) or refresh_aspect_fields(services)
+
+
+def refresh_aspect_fields(services: Services) -> AspectFields:
+    settings = services.settings
+    mapped = (split_resource(name)[0] for name in aspect_type_names(config_cache.rulebook_as_saved(services).config))
+    projects = dict.fromkeys([*(settings.aspect_type_projects or settings.data_projects), *mapped])
+    found: dict[str, AspectType] = {}
+    refusals = []
+    for project in projects:
+        try:
+            found |= {each.name: each for each in services.catalog.aspect_types(project)}
+        except Refused as refused:
+            refusals.append(f"{project}: {refused}")
+    fields = [
+        AspectField(f"{name}>{path}", field.type)
+        for name in sorted(found)
+        for path, field in mappable_fields(found[name]).items()
+    ]
+    listing = AspectFields(services.clock.now(), fields, refusals)
+    if not settings.read_only:
+        services.store.commit([ASPECT_FIELDS.put(listing)])
+    return listing

@@ -1,0 +1,85 @@
+"""Finds, before any write, what would go wrong with a configuration."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from catalog_sync.parallel import in_parallel
+from catalog_sync.ports.errors import Refused
+from catalog_sync.rules.config import permissions
+from catalog_sync.rules.config.read_config import config_patterns
+from catalog_sync.rules.config.resolved import Rulebook, TypeTree
+from catalog_sync.rules.config.schema import split_resource
+from catalog_sync.rules.config.scope import unmatched
+from catalog_sync.rules.model import paths
+from catalog_sync.rules.model.collibra import SCHEMA_TYPE, TABLE_TYPE, AssetName
+from catalog_sync.rules.model.mistakes import Mistake, suggestion
+from catalog_sync.usecases.config.save_config import judge
+from catalog_sync.usecases.config.unmatched_patterns import with_asset_types
+from catalog_sync.usecases.services import Services
+
+
+@dataclass(frozen=True)
+class Checkup:
+    mistakes: list[Mistake]
+    """These refuse a save. The rest do not."""
+    tables_in_scope: int = 0
+    unmatched_patterns: list[str] = field(default_factory=list)
+    systems: dict[str, int] = field(default_factory=dict)
+    """The prefixes that Collibra really has, with how many datasets and tables."""
+    lacking_permissions: dict[str, list[str]] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+
+def check_config(services: Services, sent: bytes) -> Checkup:
+    judgement = judge(services, sent)
+    book = judgement.book
+    if any(not mistake.place for mistake in judgement.mistakes):
+        return Checkup(judgement.mistakes)
+    book = with_asset_types(services, book)
+    assets = list(services.collibra.names(book.types.under(SCHEMA_TYPE, TABLE_TYPE)))
+    systems = dict(Counter(filter(None, (_system_of(asset, book.types) for asset in assets))))
+    ours = {path for asset in assets if (path := book.path_of(asset))}
+    in_scope = [path for path in ours if path in book.scope]
+    return Checkup(
+        judgement.mistakes,
+        len(in_scope),
+        unmatched(config_patterns(book.config), ours),
+        systems,
+        _lacking(services, book, set(map(paths.project_of, in_scope))),
+        list(_warnings(book, systems, len(ours), len(in_scope))),
+    )
+
+
+def _warnings(book: Rulebook, systems: dict[str, int], ours: int, in_scope: int) -> Iterator[str]:
+    for system in book.config.systems:
+        if system not in systems:
+            yield f"Collibra has no dataset or table under the system {system!r}.{suggestion(system, systems)}"
+    if ours and not in_scope:
+        yield "The scope leaves out every dataset and table, so nothing would be written."
+
+
+def _system_of(asset: AssetName, types: TypeTree) -> str:
+    depth = 3 if TABLE_TYPE in types.ancestry(asset.type_id) else 2
+    return paths.SEPARATOR.join(asset.full_name.split(paths.SEPARATOR)[:-depth])
+
+
+def _lacking(services: Services, book: Rulebook, data_projects: set[str]) -> dict[str, list[str]]:
+    needed: dict[str, set[str]] = defaultdict(set)
+    unasked = () if services.settings.dataset_descriptions else permissions.DESCRIBE_DATASETS
+    for project in data_projects if book.config.writes_anything else ():
+        needed[project] |= permissions.on_data_projects(book).difference(unasked)
+    for aspect_type in book.names.aspect_types.values():
+        needed[aspect_type.project_id].update(permissions.USE_ASPECT_TYPES)
+    if book.glossary and book.config.glossary:
+        needed[services.projects.get(split_resource(book.config.glossary)[0]).id].update(permissions.KEEP_GLOSSARY)
+
+    def lacking(project: str) -> list[str]:
+        try:
+            wanted = needed[project]
+            return sorted(services.projects.lacking(project, wanted) if paths.is_project(project) else wanted)
+        except Refused:
+            return sorted(needed[project])
+
+    projects = sorted(needed)
+    return {project: found for project, found in zip(projects, in_parallel(lacking, projects), strict=True) if found}

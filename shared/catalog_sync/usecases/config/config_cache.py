@@ -1,0 +1,185 @@
+"""Gives the rulebook of a saved configuration, with names that are at most a few minutes old.
+
+The process remembers one rulebook, under a lock that is never held while Collibra or the catalog is asked. Threads
+that need fresher names share one refresh; the others go on with what is remembered.
+"""
+
+import base64
+import threading
+from collections.abc import Callable, Sequence
+
+from catalog_sync.ports.errors import STORE, Absent, Refused
+from catalog_sync.rules.config import yaml_document
+from catalog_sync.rules.config.binding import aspect_type_names, bind
+from catalog_sync.rules.config.read_config import read_config
+from catalog_sync.rules.config.resolved import Names, Rulebook
+from catalog_sync.rules.config.schema import Config, split_resource
+from catalog_sync.rules.model.google import AspectType
+from catalog_sync.rules.model.mistakes import Mistake
+from catalog_sync.rules.model.problems import Problem
+from catalog_sync.rules.runs.run import Run
+from catalog_sync.usecases.config.load_names import load_names, with_aspect_types
+from catalog_sync.usecases.config.single_flight import SingleFlight
+from catalog_sync.usecases.services import Services
+from catalog_sync.usecases.state import problems
+from catalog_sync.usecases.state.control import read_control
+from catalog_sync.usecases.state.documents import CONFIGS, DRAFTS, Control, SavedConfig
+
+NAMES_LAST_SECONDS = 300
+OWNER = "configuration"
+OUTDATED_OWNER = "outdated-configuration"
+"""Of the problem that a save would refuse the stored configuration. Only a save clears it."""
+_MISTAKES_SHOWN = 5
+
+
+def saved_rulebook(services: Services, version: int, loaded_since: float = 0) -> Rulebook:
+    # Another process's clock may be ahead, and no refresh could satisfy a time that is still to come.
+    since = min(max(loaded_since, _oldest_fresh(services)), services.clock.now())
+
+    def is_stale(book: Rulebook) -> bool:
+        return book.config.writes_anything and book.names.loaded < since
+
+    def load(book: Rulebook) -> Names:
+        return load_names(services, book.config, book.names)
+
+    return _refreshed(services, _remembered(services, version), "names", is_stale, load)
+
+
+def rulebook_as_saved(services: Services) -> Rulebook:
+    """The present one, without asking Collibra or Google anything."""
+    return _remembered(services, read_control(services).config_version)
+
+
+def rulebook_for(services: Services, run: Run | None, control: Control, loaded_since: float = 0) -> Rulebook:
+    if run is None or not run.dry_run:
+        return saved_rulebook(services, control.config_version, loaded_since)
+    run_id, book = services.memo.get("draft", ("", None))
+    if run_id != run.id:
+        draft = DRAFTS.one(services.store, run.id)
+        book, _ = _open(draft.config if draft else None)
+        services.memo["draft"] = run.id, book
+    assert isinstance(book, Rulebook)
+    return book
+
+
+def with_fresh_aspect_types(services: Services, book: Rulebook, loaded_since: float) -> Rulebook:
+    """For a second opinion on a value that does not fit."""
+    since = min(loaded_since, services.clock.now())
+
+    def is_stale(book: Rulebook) -> bool:
+        return book.names.aspect_types_loaded < since
+
+    def load(book: Rulebook) -> Names:
+        return with_aspect_types(services, aspect_type_names(book.config), book.names)
+
+    remembered = _remembered_like(services, book)
+    if remembered is None:
+        return book
+    fresh = _refreshed(services, remembered, "aspect types", is_stale, load)
+    # What the batch did not read from Collibra would look removed.
+    return fresh if fresh.needs == book.needs else book
+
+
+def aspect_type_by_key(services: Services, book: Rulebook, key: str) -> AspectType | None:
+    """Also one that is not mapped any more. None if it has been deleted."""
+    if mapped := next((each for each in book.names.aspect_types.values() if each.key == key), None):
+        return mapped
+    loaded, aspect_type = services.memo.get(f"aspect-type:{key}", (0, None))
+    if loaded < _oldest_fresh(services):
+        try:
+            aspect_type = services.catalog.aspect_type(*split_resource(key))
+        except Absent:
+            aspect_type = None
+        services.memo[f"aspect-type:{key}"] = services.clock.now(), aspect_type
+    return aspect_type if isinstance(aspect_type, AspectType) else None
+
+
+def _lock(services: Services) -> threading.Lock:
+    lock: threading.Lock = services.memo.setdefault("rulebook-lock", threading.Lock())
+    return lock
+
+
+def _oldest_fresh(services: Services) -> float:
+    return services.clock.now() - NAMES_LAST_SECONDS
+
+
+def _remembered(services: Services, version: int) -> Rulebook:
+    with _lock(services):
+        book: Rulebook | None = services.memo.get("rulebook")
+        if book is None or book.version != version:
+            book, tolerated = _open(CONFIGS.one(services.store, str(version)))
+            if tolerated:
+                _report(services, OUTDATED_OWNER, version, [_outdated(version, tolerated)])
+            services.memo["rulebook"] = book
+        return book
+
+
+def _remembered_like(services: Services, book: Rulebook) -> Rulebook | None:
+    """None where another version has been opened since."""
+    remembered: Rulebook | None = services.memo.get("rulebook")
+    if remembered and remembered.version == book.version:
+        return remembered
+    return None
+
+
+def _open(saved: SavedConfig | None) -> tuple[Rulebook, list[Mistake]]:
+    """Also gives what a save would refuse today, but an earlier release accepted."""
+    if saved is None:
+        return bind(Config(), 0, Names())[0], []
+    text = yaml_document.decode(base64.b64decode(saved.sent))
+    reading = read_config(text)
+    tolerated = reading.mistakes
+    if tolerated:
+        reading = read_config(text, is_stored=True)
+    if reading.mistakes:
+        # Going on without a faulty exclude would leak.
+        raise Refused(STORE, f"configuration {saved.version} is not valid any more: {reading.mistakes[0].message}")
+    return bind(reading.config, saved.version, saved.names)[0], tolerated
+
+
+def _outdated(version: int, mistakes: Sequence[Mistake]) -> Problem:
+    sentences = [f"Version {version} keeps the meaning that it had, but a save would now refuse it."]
+    sentences += [f"At {each.at}: {each.message}" for each in mistakes[:_MISTAKES_SHOWN]]
+    if len(mistakes) > _MISTAKES_SHOWN:
+        sentences.append(f"It has {len(mistakes):,} mistakes in all.")
+    return Problem("configuration", "", " ".join(sentences))
+
+
+def _refreshed(
+    services: Services,
+    book: Rulebook,
+    what: str,
+    is_stale: Callable[[Rulebook], bool],
+    load: Callable[[Rulebook], Names],
+) -> Rulebook:
+    def refresh() -> Rulebook:
+        latest = _remembered_like(services, book) or book
+        return _rebound(services, latest, load(latest)) if is_stale(latest) else latest
+
+    refreshes: SingleFlight[Rulebook] = services.memo.setdefault("rulebook-refreshes", SingleFlight())
+    # A refresh that was already under way may have begun too early for this caller.
+    while is_stale(book):
+        book = refreshes.run((what, book.version), refresh)
+    return book
+
+
+def _rebound(services: Services, book: Rulebook, names: Names) -> Rulebook:
+    """While the names were being loaded, another refresh may have ended, or another version been opened."""
+    with _lock(services):
+        remembered = _remembered_like(services, book)
+        if remembered is None:
+            return bind(book.config, book.version, names)[0]
+        fresh = bind(book.config, book.version, names.with_newer_of(remembered.names))[0]
+        suspended = [Problem("configuration", "", f"A mapping is suspended. {fault}") for fault in fresh.faults]
+        _report(services, OWNER, book.version, suspended)
+        services.memo["rulebook"] = fresh
+        return fresh
+
+
+def _report(services: Services, owner: str, version: int, found: list[Problem]) -> None:
+    if services.settings.read_only:
+        return
+    problems.report(services, owner, found)
+    # A save that came meanwhile has done its clearing already.
+    if found and read_control(services).config_version != version:
+        problems.report(services, owner, [])

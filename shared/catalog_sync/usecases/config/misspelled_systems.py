@@ -1,0 +1,52 @@
+"""Finds the systems of a configuration that Collibra has only in another letter case."""
+
+from catalog_sync.ports.errors import ServiceError
+from catalog_sync.rules.config.resolved import Rulebook, TypeTree
+from catalog_sync.rules.model import paths
+from catalog_sync.rules.model.collibra import SCHEMA_TYPE, TABLE_TYPE
+from catalog_sync.rules.model.mistakes import Mistake
+from catalog_sync.usecases.config.unmatched_patterns import with_asset_types
+from catalog_sync.usecases.services import Services
+
+
+def misspelled_systems(services: Services, book: Rulebook) -> list[Mistake]:
+    systems = book.config.systems
+    if not systems:
+        return []
+    try:
+        types = with_asset_types(services, book).types
+        empty = {system for system in set(systems) if not _has_assets(services, types, system)}
+        spellings = _spellings(services, types, empty)
+    except ServiceError:
+        # Switching all writes off must work in an outage. The save that switches them on is checked.
+        if book.config.writes_anything:
+            raise
+        return []
+    mistakes = []
+    for index, system in enumerate(systems):
+        if system in empty and (right := spellings.get(system.casefold())):
+            message = f"Collibra has nothing under {system!r}, and letter case counts. Write {right!r}."
+            mistakes.append(Mistake(("systems", index), message))
+    return mistakes
+
+
+def _has_assets(services: Services, types: TypeTree, system: str) -> bool:
+    """Reads one page at most."""
+    return next(services.collibra.names(types.synced, [system + paths.SEPARATOR]), None) is not None
+
+
+def _spellings(services: Services, types: TypeTree, systems: set[str]) -> dict[str, str]:
+    """Collibra's spelling of each, by its folded name. A listing by prefix minds case, so this one is of everything."""
+    if not systems:
+        return {}
+    wanted = {system.casefold() for system in systems}
+    depths = {system.count(paths.SEPARATOR) + 1 for system in systems}
+    found: dict[str, str] = {}
+    for asset in services.collibra.names(types.under(SCHEMA_TYPE, TABLE_TYPE)):
+        for depth in depths:
+            prefix = paths.SEPARATOR.join(asset.full_name.split(paths.SEPARATOR)[:depth])
+            if prefix.casefold() in wanted and prefix != asset.full_name:
+                found.setdefault(prefix.casefold(), prefix)
+        if len(found) == len(wanted):
+            break
+    return found

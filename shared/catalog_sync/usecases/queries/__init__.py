@@ -1,0 +1,1 @@
+"""Answers users' questions. Nothing here writes."""

@@ -1,0 +1,70 @@
+"""Takes a run through its phases: survey the term links, list the tables, sync them, remove what is missing."""
+
+from dataclasses import replace
+
+from catalog_sync.ports.errors import Throttled
+from catalog_sync.ports.pacing import current_lane
+from catalog_sync.usecases.config import config_cache
+from catalog_sync.usecases.runs import lifecycle
+from catalog_sync.usecases.runs.close_run import close_run, start_removal
+from catalog_sync.usecases.runs.list_tables import list_tables
+from catalog_sync.usecases.scheduling import waiting
+from catalog_sync.usecases.scheduling.leases import leasing
+from catalog_sync.usecases.scheduling.time_slice import Shift
+from catalog_sync.usecases.services import Services
+from catalog_sync.usecases.state import jobs
+from catalog_sync.usecases.state.control import read_control
+from catalog_sync.usecases.state.documents import RUNS, TICKETS
+from catalog_sync.usecases.state.jobs import AdvanceJob
+from catalog_sync.usecases.terms.glossary.link_inventory import survey_links
+
+FRESH_NAMES_SECONDS = 60
+
+
+def advance_run(services: Services, job: AdvanceJob) -> None:
+    current_lane.set("bulk")
+    name = f"run:{job.run_id}"
+    with leasing(services, [name]) as leases:
+        if name not in leases:
+            jobs.queue_once(services, [job], window=0.5)
+            return
+        shift = Shift.begin(services, leases[name])
+        try:
+            while _take_a_step(services, job.run_id, shift):
+                pass
+        except Throttled as throttled:
+            _note_interruption(services, job.run_id, shift, str(throttled))
+            raise
+
+
+def _note_interruption(services: Services, run_id: str, shift: Shift, cause: str) -> None:
+    """The watchdog takes a new slice for progress, so a shift that got nothing done adds none."""
+    slices = 1 if shift.has_progress else 0
+    lifecycle.update_run(services, run_id, lambda run: replace(run, slices=run.slices + slices, interruption=cause))
+
+
+def _take_a_step(services: Services, run_id: str, shift: Shift) -> bool:
+    """Says whether another can follow at once."""
+    run, control = RUNS.one(services.store, run_id), read_control(services)
+    if run is None or run.state != "running" or waiting.is_blocked(control, run):
+        return False
+    if run.phase in ("syncing", "removing") and TICKETS.head(services.store, prefix=f"{run_id}|pending|"):
+        return False
+    # The listing asks for assets by type, so it would miss those of a subtype that we have not heard of.
+    book = config_cache.rulebook_for(services, run, control, loaded_since=run.started - FRESH_NAMES_SECONDS)
+    shift = replace(shift, run=run)
+    match run.phase:
+        case "surveying":
+            survey_links(services, book, run, shift)
+            return lifecycle.update_run(services, run_id, lambda latest: replace(latest, phase="listing")) is not None
+        case "listing":
+            following = list_tables(services, book, run, shift)
+        case "syncing":
+            following = start_removal(services, book, run, shift)
+        case "removing":
+            close_run(services, book, run, shift)
+            return False
+    if following and TICKETS.head(services.store, prefix=f"{run_id}|pending|"):
+        lifecycle.wake(services, following)
+        return False
+    return following is not None

@@ -1,0 +1,258 @@
+"""Starts, ends and shows runs."""
+
+import random
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import astuple, replace
+from uuid import uuid4
+
+import structlog
+
+from catalog_sync.ports.errors import Busy, Invalid, Outdated, ServiceError, Unknown
+from catalog_sync.ports.store import Write
+from catalog_sync.rules.model.problems import Listed, Problem
+from catalog_sync.rules.model.table_state import Why
+from catalog_sync.rules.reporting.changes import Change
+from catalog_sync.rules.runs.run import CAUSES, SCRATCH_SECONDS, Counts, Run, RunKind, RunState, in_batches
+from catalog_sync.usecases.config import config_cache
+from catalog_sync.usecases.config.save_config import approved
+from catalog_sync.usecases.services import Services
+from catalog_sync.usecases.state import audit, jobs, problems
+from catalog_sync.usecases.state.documents import (
+    CONFIGS,
+    CONTROL,
+    DRAFTS,
+    RECORD_SUMMARIES,
+    RUN_PROBLEMS,
+    RUNS,
+    TICKETS,
+    Control,
+    Draft,
+    Raised,
+    RunProblems,
+    SavedConfig,
+    beneath,
+)
+from catalog_sync.usecases.state.jobs import AdvanceJob, DrainJob, SyncJob, WatchJob
+from catalog_sync.usecases.state.paging import Page, Position, page_of, page_of_list, page_of_shelf
+from catalog_sync.usecases.state.repository import until_uncontended
+
+log = structlog.get_logger()
+
+WATCH_SECONDS = 60
+
+
+def start_sync(
+    services: Services,
+    caller: str,
+    dry_run: bool = False,
+    config: bytes | None = None,
+    force: bool = False,
+    retract: bool = False,
+    config_version: int | None = None,
+) -> Run:
+    """With `config_version`, only if that is still the saved one."""
+    if config is not None and not dry_run:
+        raise Invalid("'config' goes with 'dry_run' only. Save the configuration, then start the sync.")
+    book = config_cache.rulebook_as_saved(services)
+    _require_version(book.version, config_version)
+    run = new_run(services, "plan" if dry_run else "sync", book.version, caller)
+    run, draft, wanted = replace(run, force=force, retract=retract), None, book.config
+    if config is not None:
+        draft, wanted = approved(services, config, caller)
+    elif dry_run:
+        draft = _saved_with_fresh_names(services, run)
+    if not wanted.writes_anything and not (retract and RECORD_SUMMARIES.head(services.store)):
+        nothing = "write or retract" if retract else "write"
+        raise Invalid(f"There is nothing to {nothing}: the configuration has no mapping and no glossary.")
+    if draft is None:
+        return launch(services, run, confirmed_version=config_version)
+    keep_draft = DRAFTS.put(Draft(run.id, draft), expires=run.started + SCRATCH_SECONDS)
+    return launch(services, replace(run, config_version=draft.version), [keep_draft])
+
+
+def _require_version(saved: int, confirmed: int | None) -> None:
+    if confirmed is None or confirmed == saved:
+        return
+    cause = "Somebody has saved another configuration" if confirmed < saved else "There is no such configuration"
+    raise Outdated(f"{cause}: version {saved} is in force, not {confirmed}. Look at it, then start again.")
+
+
+def _saved_with_fresh_names(services: Services, run: Run) -> SavedConfig | None:
+    """Not judged again: a sync would go on without a mapping that is suspended, so its plan does too."""
+    saved = CONFIGS.one(services.store, str(run.config_version))
+    return saved and replace(saved, names=config_cache.saved_rulebook(services, saved.version, run.started).names)
+
+
+def new_run(services: Services, kind: RunKind, config_version: int, caller: str) -> Run:
+    now = services.clock.now()
+    return Run(uuid4().hex[:12], kind, now, config_version, caller, watched=now)
+
+
+def launch(services: Services, run: Run, writes: Sequence[Write] = (), confirmed_version: int | None = None) -> Run:
+    def attempt() -> None:
+        lock = []
+        if run.kind == "sync":
+            control, expected = CONTROL.versioned(services.store, Control())
+            _require_version(control.config_version, confirmed_version)
+            if control.full_sync:
+                # In case every task of that run was lost.
+                queue_watch(services, control.full_sync)
+                raise Busy(f"The full sync {control.full_sync} is running. Wait for it, or cancel it.")
+            if control.config_version != run.config_version:
+                raise Busy("The configuration was saved just now. Start the sync again.")
+            lock = [CONTROL.put(replace(control, full_sync=run.id), expected)]
+        why = Why("run", run.config_version, run.id, run.caller)
+        audit.commit_event(services, why, run.kind, None, "running", [*lock, *writes, _put(services, run)])
+
+    # First, so that the lock is never held without a watchdog, wherever this process dies.
+    queue_watch(services, run.id)
+    until_uncontended(attempt)
+    try:
+        jobs.queue(services, [AdvanceJob(run_id=run.id, lane="bulk" if run.kind == "repair" else "edits")])
+    except ServiceError as error:
+        mark_ended(services, run.id, "failed", str(error))
+        raise
+    return run
+
+
+def queue_watch(services: Services, run_id: str) -> None:
+    # In the bulk lane it comes after the run's batches, so a long queue is not taken for a stall.
+    jobs.queue_once(services, [WatchJob(run_id=run_id, lane="bulk")], WATCH_SECONDS, delay=0.9 * WATCH_SECONDS)
+
+
+def wake(services: Services, run: Run) -> None:
+    """Queues all that the run has left to do. Doing it twice is harmless."""
+    pending = TICKETS.each(services.store, prefix=f"{run.id}|pending|") if run.phase in ("syncing", "removing") else ()
+    batches = list(in_batches((ticket.table, ticket.width) for ticket in pending))
+    # Quotas are per region. In the order of their names, all batches under way would be in one.
+    random.Random(run.id).shuffle(batches)
+    syncs = [SyncJob(tables=batch, cause=CAUSES[run.kind], run_id=run.id, lane="bulk") for batch in batches]
+    jobs.queue(services, syncs or [AdvanceJob(run_id=run.id)])
+
+
+def running(services: Services) -> list[Run]:
+    return list(RUNS.each(services.store, "second", "running|"))
+
+
+def release_waiting_work(services: Services) -> None:
+    jobs.queue(services, [DrainJob(everything=True)])
+    for run in running(services):
+        if not run.dry_run:
+            wake(services, run)
+
+
+def update_run(services: Services, run_id: str, change: Callable[[Run], Run]) -> Run | None:
+    """None where it has ended meanwhile."""
+
+    def attempt() -> Run | None:
+        stored = RUNS.get(services.store, [run_id]).get(run_id)
+        if stored is None or stored.value.state != "running":
+            return None
+        run = change(stored.value)
+        services.store.commit([_put(services, run, stored.version)])
+        return run
+
+    return until_uncontended(attempt)
+
+
+def end_run(services: Services, run_id: str, state: RunState, message: str = "", caller: str | None = None) -> None:
+    run = mark_ended(services, run_id, state, message, caller)
+    if run is None or run.dry_run:
+        return
+    if state != "cancelled":
+        failure = [Problem("run_failed", "", f"The {run.kind} {run.id} failed. {message}")]
+        problems.report(services, "runs", failure if state == "failed" else [])
+    if run.kind == "sync":
+        release_waiting_work(services)
+
+
+def mark_ended(services: Services, run_id: str, state: RunState, message: str, caller: str | None = None) -> Run | None:
+    def attempt() -> Run | None:
+        stored = RUNS.get(services.store, [run_id]).get(run_id)
+        if stored is None or stored.value.state != "running":
+            return None
+        counts = _outcome(services, run_id)
+        run = replace(stored.value, state=state, counts=counts, message=message, ended=services.clock.now())
+        writes: list[Write] = [_put(services, replace(run, missing=()), stored.version)]
+        control, expected = CONTROL.versioned(services.store, Control())
+        if control.full_sync == run_id:
+            writes.append(CONTROL.put(replace(control, full_sync=None), expected))
+        audit.commit_event(services, Why("run", run.config_version, run_id, caller), run.kind, "running", state, writes)
+        log.info("run ended", run_id=run_id, kind=run.kind, state=state, dry_run=run.dry_run, detail=message)
+        return run
+
+    return until_uncontended(attempt)
+
+
+def cancel_run(services: Services, run_id: str, caller: str) -> Run:
+    end_run(services, get_run(services, run_id).id, "cancelled", caller=caller)
+    return get_run(services, run_id)
+
+
+def get_run(services: Services, run_id: str) -> Run:
+    run = RUNS.one(services.store, run_id)
+    if run is None:
+        raise Unknown(f"There is no run {run_id!r}.")
+    return _counted(services, run)
+
+
+def list_runs(services: Services, size: int, token: str) -> Page[Run]:
+    page = page_of_shelf(services, RUNS, size, token, descending=True)
+    return Page([_counted(services, run) for run in page.items], page.next_token)
+
+
+def run_changes(services: Services, run: Run, path: str, size: int, token: str) -> Page[Change]:
+    prefix = f"{run.id}|{beneath(path) if path else ''}"
+
+    def read(position: Position) -> Iterator[tuple[Position, Sequence[Change]]]:
+        tickets = TICKETS.scan(services.store, "second", prefix, after=position, page_size=50)
+        return ((stored.cursor, stored.value.changes) for stored in tickets)
+
+    return page_of(read, size, token)
+
+
+def run_problems(services: Services, run: Run, size: int, token: str) -> Page[Listed]:
+    """What the run met. A plan raises no problems, so this is the only place that shows its."""
+    summed_up = RUN_PROBLEMS.one(services.store, run.id)
+    return page_of_list(summed_up.listed if summed_up else _problems_met(services, run), size, token)
+
+
+def sum_up_problems(services: Services, run: Run) -> None:
+    """Once, as the run closes, so that showing them does not read a ticket for every table that had one."""
+    summary = RunProblems(run.id, _problems_met(services, run))
+    services.store.commit([RUN_PROBLEMS.put(summary, expires=audit.expiry(services))])
+
+
+def _problems_met(services: Services, run: Run) -> list[Listed]:
+    tickets = TICKETS.find(services.store, [f"{run.id}:problems"])
+    return problems.grouped(Raised(each.table, problem, run.started) for each in tickets for problem in each.problems)
+
+
+def _counted(services: Services, run: Run) -> Run:
+    if run.state == "running":
+        finished_with_changes = TICKETS.count(services.store, prefix=f"{run.id}|changed|")
+        return replace(run, counts=_counts(services, run.id, finished_with_changes))
+    if run.state in ("cancelled", "failed"):
+        # Batches that were under way close their tickets after the run's end. Old tickets expire, so no count may fall.
+        highest = map(max, astuple(run.counts), astuple(_outcome(services, run.id)))
+        return replace(run, counts=Counts(*highest))
+    return run
+
+
+def _outcome(services: Services, run_id: str) -> Counts:
+    """Every table in the run's list of changes counts as changed, even one that then failed or was left unfinished."""
+    with_changes = TICKETS.count(services.store, "second", f"{run_id}|")
+    return _counts(services, run_id, with_changes)
+
+
+def _counts(services: Services, run_id: str, changed: int) -> Counts:
+    return Counts(
+        total=TICKETS.count(services.store, prefix=f"{run_id}|"),
+        changed=changed,
+        unchanged=TICKETS.count(services.store, prefix=f"{run_id}|unchanged|"),
+        failed=TICKETS.count(services.store, prefix=f"{run_id}|failed|"),
+    )
+
+
+def _put(services: Services, run: Run, expect: str | None = None) -> Write:
+    return RUNS.put(run, expect, expires=None if run.state == "running" else audit.expiry(services))

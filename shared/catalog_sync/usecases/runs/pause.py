@@ -1,0 +1,37 @@
+"""Stops all writes to both sides, and starts them again."""
+
+from dataclasses import replace
+
+from catalog_sync.rules.model.table_state import Why
+from catalog_sync.usecases.runs import lifecycle
+from catalog_sync.usecases.services import Services
+from catalog_sync.usecases.state import audit
+from catalog_sync.usecases.state.documents import CONTROL, LEASES, Control
+from catalog_sync.usecases.state.repository import until_uncontended
+
+_LONGEST_WAIT_SECONDS = 3
+_LOOK_EVERY_SECONDS = 0.1
+
+
+def pause(services: Services, caller: str) -> None:
+    """Gives the writes that are under way a moment to end, so that none lands after the answer."""
+    _set_paused(services, True, caller)
+    deadline = services.clock.now() + _LONGEST_WAIT_SECONDS
+    while (now := services.clock.now()) < deadline and any(each.until > now for each in LEASES.each(services.store)):
+        services.clock.sleep(_LOOK_EVERY_SECONDS)
+
+
+def resume(services: Services, caller: str) -> None:
+    _set_paused(services, False, caller)
+    lifecycle.release_waiting_work(services)
+
+
+def _set_paused(services: Services, paused: bool, caller: str) -> None:
+    def attempt() -> None:
+        control, expected = CONTROL.versioned(services.store, Control())
+        if control.paused != paused:
+            why = Why("pause" if paused else "resume", control.config_version, caller=caller)
+            put = CONTROL.put(replace(control, paused=paused), expected)
+            audit.commit_event(services, why, "paused", control.paused, paused, [put])
+
+    until_uncontended(attempt)

@@ -1,0 +1,1 @@
+"""Decides who may work, and for how long: leases, parked jobs and time slices."""

@@ -1,0 +1,74 @@
+"""Catalog entries have no etag, so whoever writes to a table first holds its lease."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from uuid import uuid4
+
+from catalog_sync.ports.errors import Contended, ServiceError
+from catalog_sync.ports.pacing import Lane
+from catalog_sync.ports.store import ABSENT, Write
+from catalog_sync.usecases.services import Services
+from catalog_sync.usecases.state.documents import LEASES, LeaseNote
+from catalog_sync.usecases.state.repository import until_uncontended
+
+
+class Lease:
+    """What is committed through it fails with Contended once somebody else has taken it over."""
+
+    def __init__(self, services: Services, note: LeaseNote, version: str) -> None:
+        self._services = services
+        self._note = note
+        self._version = version
+        self._released = False
+
+    def commit(self, writes: Sequence[Write] = ()) -> None:
+        note = _fresh_note(self._services, self._note.name)
+        self._version = self._services.store.commit([LEASES.put(note, self._version), *writes])[0]
+        self._note = note
+
+    def keep(self) -> None:
+        """Makes sure that the next call's timeout fits inside the lease."""
+        if self._note.until - self._services.clock.now() < 2 * self._services.settings.call_timeout_seconds:
+            self.commit()
+
+    def release(self, writes: Sequence[Write] = ()) -> None:
+        self._services.store.commit([LEASES.delete(self._note, self._version), *writes])
+        self._released = True
+
+    def abandon(self) -> None:
+        if not self._released:
+            # It runs out by itself if this fails.
+            with suppress(Contended, ServiceError):
+                self.release()
+
+
+@contextmanager
+def leasing(services: Services, names: Iterable[str], lane: Lane | None = None) -> Iterator[dict[str, Lease]]:
+    """Takes those that are free. Edits also take those of bulk work that has not yet committed to a write."""
+    wanted = list(names)
+    leases = until_uncontended(lambda: _take(services, wanted, lane))
+    try:
+        yield leases
+    finally:
+        for lease in leases.values():
+            lease.abandon()
+
+
+def is_leased(services: Services, name: str) -> bool:
+    note = LEASES.one(services.store, name)
+    return note is not None and note.until > services.clock.now()
+
+
+def _take(services: Services, names: list[str], lane: Lane | None) -> dict[str, Lease]:
+    held, now = LEASES.get(services.store, names), services.clock.now()
+    firm = {
+        name for name, each in held.items() if each.value.until > now and not (each.value.gives_way and lane == "edits")
+    }
+    notes = [_fresh_note(services, name, gives_way=lane == "bulk") for name in names if name not in firm]
+    puts = [LEASES.put(note, held[note.name].version if note.name in held else ABSENT) for note in notes]
+    versions = services.store.commit(puts) if puts else []
+    return {note.name: Lease(services, note, version) for note, version in zip(notes, versions, strict=True)}
+
+
+def _fresh_note(services: Services, name: str, gives_way: bool = False) -> LeaseNote:
+    return LeaseNote(name, uuid4().hex, services.clock.now() + services.settings.lease_seconds, gives_way)

@@ -1,0 +1,90 @@
+"""The audit trail: written with each change, logged too, and read back newest first."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any
+from uuid import uuid4
+
+import structlog
+
+from catalog_sync.parallel import in_chunks
+from catalog_sync.ports.store import Index, Put, Write
+from catalog_sync.rules.model import paths
+from catalog_sync.rules.model.table_state import Why
+from catalog_sync.rules.reporting.changes import AuditEntry, Change
+from catalog_sync.usecases.services import Services
+from catalog_sync.usecases.state.documents import AUDIT, beneath
+from catalog_sync.usecases.state.paging import Page, Position, page_of
+
+log = structlog.get_logger()
+
+# Cloud Logging refuses an entry over 256 KB.
+_CHANGES_A_LINE = 50
+_SCAN = 20
+
+
+@dataclass(frozen=True)
+class AuditLine:
+    change: Change
+    why: Why
+    at: float
+
+
+def expiry(services: Services) -> float:
+    return services.clock.now() + services.settings.retention_days * 86400
+
+
+def new_entry(services: Services, table: str, why: Why, changes: list[Change], at: float | None = None) -> AuditEntry:
+    return AuditEntry(uuid4().hex, table, at or services.clock.now(), why, changes)
+
+
+def puts(services: Services, entries: Iterable[AuditEntry]) -> list[Put]:
+    return [AUDIT.put(entry, expires=expiry(services)) for entry in entries]
+
+
+def log_entries(entries: Iterable[AuditEntry]) -> None:
+    for entry in entries:
+        for changes in in_chunks(entry.changes, _CHANGES_A_LINE):
+            plain = AUDIT.plain(replace(entry, changes=list(changes)))
+            log.info("change", table=entry.table, changes=plain["changes"], **plain["why"])
+
+
+def commit_event(
+    services: Services, why: Why, target: str, old: Any, new: Any, writes: Sequence[Write] = (), path: str = ""
+) -> None:
+    """Records something other than a table's sync, together with the writes that it consists of."""
+    entry = new_entry(services, paths.split_column(path)[0], why, [Change(path, target, old, new)])
+    services.store.commit([*writes, *puts(services, [entry])])
+    log_entries([entry])
+
+
+def list_changes(services: Services, path: str, since: float, size: int, token: str) -> Page[AuditLine]:
+    """Newest first. Under a project or dataset, and without `since`, table by table."""
+    table = paths.split_column(path)[0]
+    has_tables_beneath = not paths.is_entry(table) and len(paths.levels(table)) < 3
+    by_time = not path or (has_tables_beneath and since > 0)
+
+    def entries(position: Position) -> Iterator[tuple[Position, Sequence[AuditLine]]]:
+        index: Index = "first" if by_time else "second"
+        prefix = "" if by_time else beneath(table)
+        for stored in AUDIT.scan(services.store, index, prefix, after=position, descending=True, page_size=_SCAN):
+            if stored.value.at < since:
+                return
+            if not path or paths.covers(table, stored.value.table):
+                yield stored.cursor, _lines(stored.value, path)
+
+    return page_of(entries, size, token, descending=True)
+
+
+def recent_changes(services: Services, path: str, most: int) -> list[AuditLine]:
+    """Of a table with its columns, of one column, or of a dataset without its tables."""
+    table = paths.split_column(path)[0]
+    own = AUDIT.scan(services.store, "second", f"{beneath(table)} ", descending=True, page_size=_SCAN)
+    lines = (line for stored in own if stored.value.table == table for line in _lines(stored.value, path))
+    return list(islice(lines, most))
+
+
+def _lines(entry: AuditEntry, path: str) -> list[AuditLine]:
+    wanted = (each for each in entry.changes if not path or paths.covers(path.lower(), each.path.lower()))
+    return [AuditLine(each, entry.why, entry.at) for each in wanted]

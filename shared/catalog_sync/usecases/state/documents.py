@@ -1,0 +1,280 @@
+"""Every kind of document in the store, and how it is found."""
+
+from dataclasses import dataclass, field
+
+from catalog_sync.rules.assets.external_ids import IdLink
+from catalog_sync.rules.assets.table_assets import Rename
+from catalog_sync.rules.config.resolved import Names
+from catalog_sync.rules.model import paths
+from catalog_sync.rules.model.digest import digest
+from catalog_sync.rules.model.problems import Listed, Problem
+from catalog_sync.rules.model.table_state import Conflict, KnownLink, Record
+from catalog_sync.rules.reporting.changes import AuditEntry
+from catalog_sync.rules.runs.run import Run, RunNotes, Ticket
+from catalog_sync.rules.terms.glossary import Published
+from catalog_sync.rules.terms.origins import Origins
+from catalog_sync.rules.terms.propagation import Attribution, Edges
+from catalog_sync.rules.terms.spread import Spread
+from catalog_sync.usecases.state.jobs import Job
+from catalog_sync.usecases.state.repository import Shelf, clipped, stamp
+
+
+@dataclass(frozen=True)
+class Control:
+    """Read before all work. Written only when a user acts or a full sync ends."""
+
+    config_version: int = 0
+    paused: bool = False
+    full_sync: str | None = None
+
+
+@dataclass(frozen=True)
+class ConfigVersion:
+    version: int
+    saved: float
+    caller: str
+
+
+@dataclass(frozen=True)
+class SavedConfig(ConfigVersion):
+    sent: str
+    """The bytes as they were sent, in base64."""
+    names: Names
+
+
+@dataclass(frozen=True)
+class Draft:
+    """The configuration that a plan goes by."""
+
+    run_id: str
+    config: SavedConfig
+
+
+@dataclass(frozen=True)
+class RunProblems:
+    run_id: str
+    listed: list[Listed]
+
+
+@dataclass(frozen=True)
+class LeaseNote:
+    name: str
+    holder: str
+    until: float
+    gives_way: bool = False
+
+
+@dataclass(frozen=True)
+class RecordSummary:
+    table: str
+    width: int
+    location: str
+    links: dict[str, KnownLink]
+
+
+@dataclass(frozen=True)
+class Raised:
+    owner: str
+    """The table or piece of work that clears it."""
+    problem: Problem
+    since: float
+    by_terms: bool = False
+
+    @property
+    def key(self) -> str:
+        problem = self.problem
+        return digest(self.owner, problem.kind, problem.path, problem.cause or problem.message)
+
+    @property
+    def group(self) -> str:
+        return f"{self.problem.kind}|{digest(self.problem.cause) if self.problem.cause else ''}|"
+
+
+@dataclass(frozen=True)
+class Waiting:
+    job: Job
+    since: float
+
+
+@dataclass(frozen=True)
+class Mark:
+    """Tells the terms stage what to look at."""
+
+    id: str
+    at: float
+    tables: tuple[str, ...] = ()
+    look_up: bool = False
+    """Whether to read the tables' hand-made links."""
+    changed_terms: tuple[str, ...] = ()
+    wanted_terms: tuple[str, ...] = ()
+    """Terms that the tables are waiting to be linked to."""
+    renames: tuple[Rename, ...] = ()
+
+    @property
+    def is_blank(self) -> bool:
+        """Then it asks for the attributions to be worked out anew."""
+        return not (self.tables or self.changed_terms or self.wanted_terms)
+
+
+@dataclass(frozen=True)
+class PlannedGlossary:
+    run_id: str
+    published: Published
+
+
+@dataclass
+class Survey:
+    """The glossary's links as a run found them from the terms' side."""
+
+    run_id: str
+    started: float
+    terms: list[str]
+    to_read: list[tuple[int, str]]
+    """A term's number and a location."""
+    links: dict[str, set[tuple[str, int, bool]]] = field(default_factory=dict)
+    """By table: the column in lower case, the term's number, and whether the link is ours."""
+    failure: str = ""
+    """Why it was given up."""
+
+    @property
+    def linked_by_us(self) -> set[str]:
+        return {table for table, links in self.links.items() if any(is_ours for _, _, is_ours in links)}
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    first: float
+    reached: float
+    seen: dict[str, float] = field(default_factory=dict)
+    """The activities in the overlap that have been published."""
+
+
+@dataclass(frozen=True)
+class PollerProgress:
+    reached: float
+
+
+@dataclass(frozen=True)
+class AspectField:
+    name: str
+    type: str
+
+
+@dataclass(frozen=True)
+class AspectFields:
+    updated: float
+    fields: list[AspectField]
+    unreadable: list[str]
+    """The projects that were left out, each with the reason."""
+
+
+def table_tag(role: str, table: str) -> str:
+    return f"{role}:{digest(table)}"
+
+
+def identifier_tag(issuer: str, identifier: str) -> str:
+    return f"id:{digest(issuer, identifier)}"
+
+
+def beneath(path: str) -> str:
+    """An index value, and also the prefix of the values of all that lies beneath the path."""
+    return clipped(path + paths.SEPARATOR)
+
+
+def name_first(path: str) -> str:
+    """`orders>sales>acme`, for finding a table by its bare name."""
+    return clipped(paths.SEPARATOR.join(reversed(paths.levels(path))).casefold())
+
+
+def _record_tags(record: Record) -> list[str]:
+    assets = [source.asset_id for source in record.sources]
+    return [*assets, *(f"term:{term.id}" for source in record.sources for term in source.terms)]
+
+
+def _link_tags(link: IdLink) -> list[str]:
+    places = [table_tag("to", link.table), table_tag("from", link.own_table)]
+    return [link.asset_id, identifier_tag(link.issuer, link.canonical), *places]
+
+
+def _ticket_tags(ticket: Ticket) -> list[str]:
+    traits = {"missing": ticket.missing, "unread": ticket.unread, "problems": ticket.problems}
+    return [f"{ticket.run_id}:{trait}" for trait, has in traits.items() if has]
+
+
+CONTROL = Shelf("state", Control, kind="control")
+CHECKPOINT = Shelf("state", Checkpoint, kind="checkpoint")
+POLLER_PROGRESS = Shelf("state", PollerProgress, kind="checkpoint")
+ASPECT_FIELDS = Shelf("state", AspectFields, kind="aspect-fields")
+PUBLISHED = Shelf("state", Published, kind="published")
+ORIGINS = Shelf("state", Origins, kind="origins")
+EDGES = Shelf("state", Edges, kind="edges")
+SPREAD = Shelf("state", Spread, kind="spread")
+
+CONFIGS = Shelf("configs", SavedConfig, lambda each: str(each.version), first=lambda each: stamp(each.version))
+CONFIG_HISTORY = Shelf("configs", ConfigVersion)
+LEASES = Shelf("leases", LeaseNote, lambda each: each.name, first=lambda each: digest(each.name))
+RECORDS = Shelf(
+    "records",
+    Record,
+    lambda each: each.table,
+    first=lambda each: beneath(each.table),
+    second=lambda each: name_first(each.table),
+    tags=_record_tags,
+)
+RECORD_SUMMARIES = Shelf("records", RecordSummary)
+ATTRIBUTIONS = Shelf("attributions", Attribution, lambda each: each.table)
+MARKS = Shelf("marks", Mark, lambda each: each.id, first=lambda each: stamp(each.at))
+WAITING = Shelf("waiting", Waiting, lambda each: each.job.identity, first=lambda each: stamp(each.since))
+ID_LINKS = Shelf(
+    "id_links",
+    IdLink,
+    lambda each: each.id,
+    first=lambda each: beneath(each.table) if each.table else None,
+    tags=_link_tags,
+)
+CONFLICTS = Shelf(
+    "conflicts",
+    Conflict,
+    lambda each: each.key,
+    first=lambda each: beneath(each.path),
+    tags=lambda each: [each.asset_id],
+)
+PROBLEMS = Shelf(
+    "problems",
+    Raised,
+    lambda each: each.key,
+    first=lambda each: each.group + beneath(each.problem.path),
+    second=lambda each: beneath(each.problem.path),
+    tags=lambda each: [table_tag("owner", each.owner)],
+)
+AUDIT = Shelf(
+    "changes",
+    AuditEntry,
+    lambda each: each.id,
+    first=lambda each: stamp(each.at),
+    second=lambda each: f"{beneath(each.table)} {stamp(each.at)}",
+)
+RUNS = Shelf(
+    "runs",
+    Run,
+    lambda each: each.id,
+    first=lambda each: stamp(each.started),
+    second=lambda each: f"{'running' if each.state == 'running' else 'ended'}|{each.kind}|{stamp(each.started)}",
+)
+DRAFTS = Shelf("runs", Draft, lambda each: each.run_id, kind="draft")
+RUN_PROBLEMS = Shelf("runs", RunProblems, lambda each: each.run_id, kind="problems")
+RUN_NOTES = Shelf("runs", RunNotes, lambda each: each.run_id, kind="notes")
+SURVEYS = Shelf("runs", Survey, lambda each: each.run_id, kind="survey")
+PLANNED_GLOSSARIES = Shelf("runs", PlannedGlossary, lambda each: each.run_id, kind="glossary")
+TICKETS = Shelf(
+    "tickets",
+    Ticket,
+    lambda each: ticket_key(each.run_id, each.table),
+    first=lambda each: f"{each.run_id}|{each.state}|{clipped(each.table)}",
+    second=lambda each: f"{each.run_id}|{beneath(each.table)}" if each.changes else None,
+    tags=_ticket_tags,
+)
+
+
+def ticket_key(run_id: str, table: str) -> str:
+    return f"{run_id}|{table}"

@@ -1,0 +1,130 @@
+"""The work that travels through the queue. Each job may be delivered late, twice, or out of order."""
+
+from collections.abc import Iterable
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, Field, TypeAdapter
+
+from catalog_sync.ports.pacing import Lane
+from catalog_sync.ports.queue import Task
+from catalog_sync.rules.model.digest import digest
+from catalog_sync.rules.runs.run import Cause, in_batches
+from catalog_sync.usecases.services import Services
+
+RETRY_DELAYS = (0.5, 1, 2, 3, 5)
+MOST_EDITED = 100
+"""More tables or assets than this at once is an import, not a steward's edit."""
+_CLOCK_SKEW = 0.1
+
+
+class BaseJob(BaseModel, frozen=True):
+    lane: Lane = "edits"
+    attempt: int = 0
+
+    @property
+    def is_last_attempt(self) -> bool:
+        return self.attempt >= len(RETRY_DELAYS)
+
+    @property
+    def identity(self) -> str:
+        return digest(self.model_dump_json(exclude={"attempt"}))
+
+    def but(self, **changes: object) -> Self:
+        return self.model_copy(update=changes)
+
+    def halves(self) -> list[Self]:
+        """Empty where it cannot be split."""
+        return []
+
+    def task(self, due: float | None = None, name: str | None = None) -> Task:
+        return Task(self.model_dump_json().encode(), self.lane, due, name)
+
+
+class ResolveJob(BaseJob, frozen=True):
+    """Finds the tables that a hint is about."""
+
+    kind: Literal["resolve"] = "resolve"
+    asset_ids: tuple[str, ...] = ()
+    tables: tuple[str, ...] = ()
+
+    def halves(self) -> list[Self]:
+        return [
+            self.but(asset_ids=ids, tables=() if n else self.tables) for n, ids in enumerate(_halves(self.asset_ids))
+        ]
+
+
+class SyncJob(BaseJob, frozen=True):
+    kind: Literal["sync"] = "sync"
+    tables: tuple[str, ...]
+    cause: Cause
+    run_id: str | None = None
+    verify_links: bool = False
+    lag_attempt: int = 0
+    at_once: bool = Field(False, exclude=True)
+    """It has not been through the queue, so the worker may have the quota that this process lacks."""
+
+    def halves(self) -> list[Self]:
+        return [self.but(tables=tables) for tables in _halves(self.tables)]
+
+
+class TermsJob(BaseJob, frozen=True):
+    kind: Literal["terms"] = "terms"
+
+
+class AdvanceJob(BaseJob, frozen=True):
+    """Takes a run to its next phase."""
+
+    kind: Literal["advance"] = "advance"
+    run_id: str
+
+
+class WatchJob(BaseJob, frozen=True):
+    kind: Literal["watch"] = "watch"
+    run_id: str
+
+
+class DrainJob(BaseJob, frozen=True):
+    kind: Literal["drain"] = "drain"
+    everything: bool = False
+    """Whether to release all waiting work without first trying some."""
+
+
+Job = Annotated[ResolveJob | SyncJob | TermsJob | AdvanceJob | WatchJob | DrainJob, Field(discriminator="kind")]
+_CODEC: TypeAdapter[Job] = TypeAdapter(Job)
+
+
+def _halves(names: tuple[str, ...]) -> list[tuple[str, ...]]:
+    middle = len(names) // 2
+    return [names[:middle], names[middle:]] if middle else []
+
+
+def read_job(body: bytes) -> Job:
+    return _CODEC.validate_json(body)
+
+
+def sync_jobs(tables: Iterable[str], cause: Cause, verify_links: bool = False) -> list[SyncJob]:
+    ordered = sorted(tables)
+    lane: Lane = "edits" if len(ordered) <= MOST_EDITED else "bulk"
+    batches = in_batches((table, 0) for table in ordered)
+    return [SyncJob(tables=batch, cause=cause, lane=lane, verify_links=verify_links) for batch in batches]
+
+
+def queue(services: Services, jobs: Iterable[BaseJob], delay: float = 0) -> None:
+    if tasks := [job.task(services.clock.now() + delay if delay else None) for job in jobs]:
+        services.queue.add(tasks)
+
+
+def queue_retry(services: Services, job: BaseJob) -> None:
+    queue(services, [job.but(attempt=job.attempt + 1)], RETRY_DELAYS[job.attempt])
+
+
+def queue_once(services: Services, jobs: Iterable[BaseJob], window: float, delay: float = 0, since: float = 0) -> None:
+    """Folds equal jobs into one that runs after their window has closed, so it sees what each was queued for."""
+    pending = list(jobs)
+    if not pending:
+        return
+    closes = since + ((services.clock.now() + delay - since) // window + 1) * window
+    services.queue.add(job.task(closes + _CLOCK_SKEW, f"{job.identity}/{window}/{closes}") for job in pending)
+    if services.clock.now() > closes:
+        # A task of that name may have run already, and then ours was dropped.
+        queue(services, pending)

@@ -1,0 +1,69 @@
+"""Cuts lists into pages, where one stored document may hold many of the listed things."""
+
+import base64
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Generic, TypeVar
+
+from pydantic import Field, TypeAdapter
+
+from catalog_sync.ports.errors import Invalid
+from catalog_sync.ports.store import Cursor
+from catalog_sync.usecases.services import Services
+from catalog_sync.usecases.state.repository import Shelf
+
+T = TypeVar("T")
+Position = Cursor | None
+
+DEFAULT_SIZE = 100
+MOST_SIZE = 1000
+_Key = Annotated[str, Field(pattern=r"^[0-9a-f]{1,33}$")]
+_TOKEN = TypeAdapter(tuple[tuple[Annotated[str, Field(max_length=1400)], _Key] | None, Annotated[int, Field(ge=0)]])
+
+
+@dataclass(frozen=True)
+class Page(Generic[T]):
+    items: list[T]
+    next_token: str | None = None
+
+
+def page_of(
+    read: Callable[[Position], Iterable[tuple[Position, Sequence[T]]]], size: int, token: str, descending: bool = False
+) -> Page[T]:
+    """`read` yields, from after a position, each document's position and the things in it."""
+    position, skip = _opened(token)
+    items: list[T] = []
+    for after, things in read(position):
+        room = size - len(items)
+        items += things[skip : skip + room]
+        if len(things) > skip + room:
+            resume = _just_before(after, descending) if skip + room else position
+            return Page(items, base64.urlsafe_b64encode(_TOKEN.dump_json((resume, skip + room))).decode())
+        position, skip = after, 0
+    return Page(items)
+
+
+def page_of_list(things: Sequence[T], size: int, token: str) -> Page[T]:
+    return page_of(lambda _: [(None, things)], size, token)
+
+
+def page_of_shelf(
+    services: Services, shelf: Shelf[T], size: int, token: str, prefix: str = "", descending: bool = False
+) -> Page[T]:
+    def read(position: Position) -> Iterable[tuple[Position, Sequence[T]]]:
+        found = shelf.scan(services.store, "first", prefix, after=position, descending=descending, page_size=size + 1)
+        return ((stored.cursor, [stored.value]) for stored in found)
+
+    return page_of(read, size, token)
+
+
+def _just_before(position: Position, descending: bool) -> Position:
+    """So that the next page starts in the same document, whatever has been added ahead of it."""
+    return position and (position[0], f"{position[1]}0" if descending else position[1][:-1])
+
+
+def _opened(token: str) -> tuple[Position, int]:
+    try:
+        return _TOKEN.validate_json(base64.urlsafe_b64decode(token)) if token else (None, 0)
+    except ValueError:
+        raise Invalid("That page_token is not one that this list gave out. Leave it out to start again.") from None

@@ -1,0 +1,125 @@
+"""A typed view of one kind of document in the store."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Generic, TypeVar
+
+from pydantic import TypeAdapter
+
+from catalog_sync.ports.errors import STORE, Contended, Unavailable
+from catalog_sync.ports.store import ABSENT, PAGE_BYTES, Cursor, Delete, Document, Index, Put, Store
+from catalog_sync.rules.model.digest import digest
+
+T = TypeVar("T")
+
+LAST = "\U0010ffff"
+"""Sorts after any text."""
+_LONGEST_INDEXED = 1000
+_UPDATE_ATTEMPTS = 20
+
+
+@dataclass(frozen=True)
+class Stored(Generic[T]):
+    value: T
+    version: str
+    cursor: Cursor
+
+
+def clipped(text: str) -> str:
+    """Short enough for an index, and still unique."""
+    encoded = text.encode(errors="replace")
+    return encoded[:_LONGEST_INDEXED].decode(errors="ignore") + (
+        digest(text) if len(encoded) > _LONGEST_INDEXED else ""
+    )
+
+
+def stamp(seconds: float) -> str:
+    """Sorts as text."""
+    return f"{seconds:020.6f}"
+
+
+@dataclass(frozen=True)
+class Shelf(Generic[T]):
+    collection: str
+    type: type[T]
+    key: Callable[[T], str] = lambda _: ""
+    kind: str = ""
+    """Tells apart the shelves that share a collection."""
+    first: Callable[[T], str | None] = lambda _: None
+    second: Callable[[T], str | None] = lambda _: None
+    tags: Callable[[T], Iterable[str]] = lambda _: ()
+
+    @cached_property
+    def _codec(self) -> TypeAdapter[T]:
+        return TypeAdapter(self.type)
+
+    def get(self, store: Store, keys: Iterable[str]) -> dict[str, Stored[T]]:
+        by_id = {digest(self.kind, key): key for key in keys}
+        return {by_id[each.key]: self._open(each) for each in store.get(self.collection, list(by_id)).values()}
+
+    def values(self, store: Store, keys: Iterable[str]) -> dict[str, T]:
+        return {key: stored.value for key, stored in self.get(store, keys).items()}
+
+    def one(self, store: Store, key: str = "") -> T | None:
+        return self.values(store, [key]).get(key)
+
+    def versioned(self, store: Store, default: T, key: str = "") -> tuple[T, str]:
+        stored = self.get(store, [key]).get(key)
+        return (stored.value, stored.version) if stored else (default, ABSENT)
+
+    def scan(
+        self,
+        store: Store,
+        index: Index = "first",
+        prefix: str = "",
+        *,
+        after: Cursor | None = None,
+        descending: bool = False,
+        page_size: int = 200,
+    ) -> Iterator[Stored[T]]:
+        while True:
+            page = store.scan(self.collection, index, prefix, after=after, descending=descending, limit=page_size)
+            yield from map(self._open, page)
+            if len(page) < page_size and sum(len(each.body) for each in page) < PAGE_BYTES:
+                return
+            after = page[-1].cursor
+
+    def each(self, store: Store, index: Index = "first", prefix: str = "") -> Iterator[T]:
+        return (stored.value for stored in self.scan(store, index, prefix))
+
+    def head(self, store: Store, index: Index = "first", prefix: str = "", descending: bool = False) -> T | None:
+        stored = next(self.scan(store, index, prefix, descending=descending, page_size=1), None)
+        return stored.value if stored else None
+
+    def count(self, store: Store, index: Index = "first", prefix: str = "") -> int:
+        return store.count(self.collection, index, prefix)
+
+    def find(self, store: Store, tags: Iterable[str]) -> Iterator[T]:
+        wanted = sorted(set(tags))
+        return (self._open(each).value for each in store.find(self.collection, wanted)) if wanted else iter(())
+
+    def put(self, value: T, expect: str | None = None, expires: float | None = None) -> Put:
+        named: dict[Index, str | None] = {"first": self.first(value), "second": self.second(value)}
+        indexes = {name: text for name, text in named.items() if text is not None}
+        key, tags = digest(self.kind, self.key(value)), sorted(set(self.tags(value)))
+        return Put(self.collection, key, self._codec.dump_json(value), expect, indexes, tags, expires)
+
+    def delete(self, value: T, expect: str | None = None) -> Delete:
+        return Delete(self.collection, digest(self.kind, self.key(value)), expect)
+
+    def plain(self, value: T) -> Any:
+        return self._codec.dump_python(value, mode="json")
+
+    def _open(self, document: Document) -> Stored[T]:
+        return Stored(self._codec.validate_json(document.body), document.version, document.cursor)
+
+
+def until_uncontended(attempt: Callable[[], T]) -> T:
+    """Repeats a read and its conditional write until nobody else has written in between."""
+    for _ in range(_UPDATE_ATTEMPTS):
+        try:
+            return attempt()
+        except Contended:
+            continue
+    raise Unavailable(STORE, "others kept changing the same document")

@@ -1,0 +1,48 @@
+"""Lists conflicts, and lets a steward keep one side."""
+
+from catalog_sync.ports.errors import Busy, Unknown
+from catalog_sync.rules.model.table_state import Conflict
+from catalog_sync.rules.planning.snapshot import Resolution
+from catalog_sync.rules.reporting.resolution import Kept, Resolved
+from catalog_sync.usecases.scheduling import waiting
+from catalog_sync.usecases.scheduling.leases import is_leased
+from catalog_sync.usecases.services import Services
+from catalog_sync.usecases.state import jobs
+from catalog_sync.usecases.state.control import read_control
+from catalog_sync.usecases.state.documents import CONFLICTS, beneath
+from catalog_sync.usecases.state.jobs import ResolveJob, SyncJob
+from catalog_sync.usecases.state.paging import Page, page_of_shelf
+from catalog_sync.usecases.tables.sync_batch import sync_batch
+
+_LONGEST_WAIT_SECONDS = 10
+_CHANGED = "One side has changed again. Look at the conflict as it is now, and choose again."
+_NOT_COMPARED = "The two sides could not be compared just now. Try again, or see the table's problems and scope."
+
+
+def list_conflicts(services: Services, path: str, size: int, token: str) -> Page[Conflict]:
+    return page_of_shelf(services, CONFLICTS, size, token, beneath(path) if path else "")
+
+
+def resolve_conflict(services: Services, conflict_id: str, keep: Kept, caller: str) -> Resolved:
+    key = conflict_id.partition("-")[0]
+    conflict = CONFLICTS.one(services.store, key)
+    if conflict is None:
+        raise Unknown(f"There is no open conflict {conflict_id!r}.")
+    if conflict.id != conflict_id:
+        raise Busy(_CHANGED)
+    if waiting.is_blocked(read_control(services)):
+        raise Busy("Syncing is paused, or a full sync is running. Resolve it afterwards.")
+    _wait_for_lease(services, conflict.table)
+    # Nobody repeats this request, so if it dies between recording the choice and writing it, this finishes the job.
+    jobs.queue(services, [ResolveJob(asset_ids=(conflict.asset_id,))], delay=services.settings.lease_seconds)
+    job = SyncJob(tables=(conflict.table,), cause="resolution")
+    for outcome in sync_batch(services, job, Resolution(conflict_id, keep), caller):
+        if outcome.resolved:
+            return outcome.resolved
+    raise Busy(_NOT_COMPARED if CONFLICTS.one(services.store, key) == conflict else _CHANGED)
+
+
+def _wait_for_lease(services: Services, table: str) -> None:
+    deadline = services.clock.now() + _LONGEST_WAIT_SECONDS
+    while is_leased(services, table) and services.clock.now() < deadline:
+        services.clock.sleep(0.1)

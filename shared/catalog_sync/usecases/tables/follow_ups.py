@@ -1,0 +1,97 @@
+"""Queues whatever a batch could not finish, so that nothing is dropped."""
+
+from collections.abc import Iterable, Sequence
+
+from catalog_sync.rules.runs.run import Run, Ticket
+from catalog_sync.usecases.scheduling import waiting
+from catalog_sync.usecases.services import Services
+from catalog_sync.usecases.state import jobs, terms_requests
+from catalog_sync.usecases.state.control import read_control
+from catalog_sync.usecases.state.documents import TICKETS
+from catalog_sync.usecases.state.jobs import AdvanceJob, SyncJob
+from catalog_sync.usecases.tables.outcome import THROTTLED_SECONDS, Outcome
+
+BURST_WINDOW_SECONDS = 3
+LAG_DELAYS = (1, 2, 3, 5, 8, 20, 40, 60, 120, 300, 600, 600)
+_FOLLOWED_UP = ("not_ingested", "term_not_published", "unavailable")
+
+
+def follow_up(services: Services, job: SyncJob, run: Run | None, outcomes: Sequence[Outcome], busy: list[str]) -> None:
+    def about(tables: Iterable[str]) -> list[SyncJob]:
+        some = tuple(tables)
+        return [job.but(tables=some)] if some else []
+
+    active = [each for each in outcomes if not each.blocked]
+    for blocked in about(each.table for each in outcomes if each.blocked):
+        hold_back(services, blocked, run)
+    for failed in about(each.table for each in active if each.failed):
+        retry(services, failed, run)
+    waits = {each.table: each.postponed for each in active if each.postponed is not None and not each.failed}
+    if run:
+        # Folded like all work that queues itself again: copies made by repeated deliveries would multiply.
+        jobs.queue_once(services, about(sorted([*busy, *waits])), window=1, delay=max(waits.values(), default=0))
+    else:
+        fold(services, job, busy)
+        for table, wait in waits.items():
+            jobs.queue_once(services, about([table]), window=0.5, delay=wait)
+    if not (run and run.dry_run):
+        _follow_consequences(services, outside_its_run(job), active)
+    if run:
+        advance_if_done(services, run)
+
+
+def pick_up_loose_ends(services: Services, job: SyncJob, tickets: Iterable[Ticket]) -> None:
+    """A batch that finds tickets closed was delivered before, and may have died before it followed them up."""
+    closed = (each for each in tickets if each.state != "pending" and job.cause != "plan")
+    if loose := tuple(each.table for each in closed if any(problem.kind in _FOLLOWED_UP for problem in each.problems)):
+        jobs.queue_once(services, [outside_its_run(job).but(tables=loose)], BURST_WINDOW_SECONDS)
+
+
+def fold(services: Services, job: SyncJob, tables: Iterable[str]) -> None:
+    """Folds a burst of work for a busy table into one sync a window."""
+    jobs.queue_once(services, (job.but(tables=(table,)) for table in tables), BURST_WINDOW_SECONDS)
+
+
+def split(services: Services, parts: Iterable[SyncJob]) -> None:
+    jobs.queue_once(services, parts, window=0.5)
+
+
+def try_later(services: Services, job: SyncJob) -> None:
+    """For a batch that found no room in memory. The worker may have some for one that has not been there yet."""
+    jobs.queue_once(services, [job], window=0.5, delay=0 if job.at_once else THROTTLED_SECONDS)
+
+
+def hold_back(services: Services, job: SyncJob, run: Run | None) -> None:
+    if run is None:
+        waiting.park(services, job)
+    elif not waiting.is_blocked(read_control(services), run):
+        # A run's tickets stay pending until it is woken, and that may have happened while we held them.
+        jobs.queue_once(services, [job], window=1)
+
+
+def retry(services: Services, job: SyncJob, run: Run | None) -> None:
+    if not job.is_last_attempt:
+        jobs.queue_retry(services, job)
+    elif not (run and run.dry_run):
+        waiting.wait_out_failure(services, outside_its_run(job))
+
+
+def outside_its_run(job: SyncJob) -> SyncJob:
+    return job.but(run_id=None)
+
+
+def advance_if_done(services: Services, run: Run) -> None:
+    if TICKETS.head(services.store, prefix=f"{run.id}|pending|") is None:
+        jobs.queue(services, [AdvanceJob(run_id=run.id)])
+
+
+def _follow_consequences(services: Services, job: SyncJob, outcomes: Sequence[Outcome]) -> None:
+    lagging = tuple(each.table for each in outcomes if each.lagging and not each.failed and each.postponed is None)
+    if lagging and job.lag_attempt < len(LAG_DELAYS):
+        again = job.but(tables=lagging, attempt=0, lag_attempt=job.lag_attempt + 1)
+        jobs.queue_once(services, [again], window=0.5, delay=LAG_DELAYS[job.lag_attempt])
+    # A write of ours may have landed after the next holder's.
+    if outlived := tuple(each.table for each in outcomes if each.outlived_lease):
+        jobs.queue(services, [job.but(tables=outlived, verify_links=True)])
+    if unpublished := {term for each in outcomes for term in each.unpublished}:
+        terms_requests.mark(services, (each.table for each in outcomes if each.unpublished), wanted_terms=unpublished)

@@ -1,0 +1,65 @@
+"""How many assets each table has, as far as this process knows. A table's record is as large as the table is wide."""
+
+import threading
+from collections.abc import Iterable, Mapping
+from itertools import chain, islice
+
+from cachetools import TTLCache
+
+from catalog_sync.rules.runs.run import BATCH_ASSETS
+from catalog_sync.usecases.services import Services
+from catalog_sync.usecases.state.documents import RECORD_SUMMARIES
+
+_REMEMBERED_TABLES = 10_000
+_REMEMBERED_SECONDS = 600
+_READS_AT_ONCE = 2
+_FEWEST_GROUPS = 2
+_MOST_GROUPS = 30
+
+
+class Widths:
+    def __init__(self, services: Services) -> None:
+        self._store = services.store
+        self._lock = threading.Lock()
+        self._known: TTLCache[str, int] = TTLCache(_REMEMBERED_TABLES, _REMEMBERED_SECONDS, services.clock.now)
+        self.reading = threading.Semaphore(_READS_AT_ONCE)
+        """Held while reading records whose size is not certain. The widest take tens of megabytes each."""
+
+    def remember(self, widths: Mapping[str, int]) -> None:
+        with self._lock:
+            self._known.update(widths)
+
+    def remembered(self, table: str) -> int | None:
+        with self._lock:
+            return self._known.get(table)
+
+    def look_up(self, table: str) -> int:
+        """0 for a table that has no record."""
+        width = self.remembered(table)
+        if width is None:
+            with self.reading:
+                summary = RECORD_SUMMARIES.one(self._store, table)
+            width = summary.width if summary else 0
+            self.remember({table: width})
+        return width
+
+    def tables_tagged(self, groups: Iterable[Iterable[str]]) -> set[str]:
+        """The tables whose records have any of the tags, where the tags of one group tend to be one record's.
+
+        A search holds whole records. So it starts with few groups, and takes more while the records are narrow.
+        """
+        tables: set[str] = set()
+        left = iter(groups)
+        size = _FEWEST_GROUPS
+        while some := list(islice(left, size)):
+            with self.reading:
+                found = {each.table: each.width for each in RECORD_SUMMARIES.find(self._store, chain(*some))}
+            self.remember(found)
+            tables.update(found)
+            size = _FEWEST_GROUPS if sum(found.values()) > BATCH_ASSETS else min(2 * size, _MOST_GROUPS)
+        return tables
+
+
+def widths_in(services: Services) -> Widths:
+    widths: Widths = services.memo.setdefault("widths", Widths(services))
+    return widths

@@ -1,0 +1,61 @@
+"""What a table's turn came to: whether it goes on, and if not, which problems it leaves."""
+
+from dataclasses import dataclass, field
+
+from catalog_sync.ports.errors import Forbidden, ServiceError, Throttled, Unavailable
+from catalog_sync.rules.model.problems import CURES, Kind, Problem
+from catalog_sync.rules.reporting.resolution import Resolved
+from catalog_sync.rules.runs.run import TicketState
+from catalog_sync.usecases.state import problems
+from catalog_sync.usecases.state.jobs import SyncJob
+
+THROTTLED_SECONDS = 3
+
+_SEEN_WITHOUT_GOOGLE: set[Kind] = {"asset_missing", "term_missing", "refused", "unavailable", "internal_error"}
+SEEN_ONLY_IN_A_PLAN = frozenset(CURES.keys() - _SEEN_WITHOUT_GOOGLE)
+SEEN_ONLY_WITH_THE_ENTRY: frozenset[Kind] = frozenset({"assets_disagree", "required_field", "write_back_refused"})
+
+
+@dataclass
+class Outcome:
+    table: str
+    postponed: float | None = None
+    """In how many seconds to go on, where nothing has failed."""
+    blocked: bool = False
+    lagging: bool = False
+    outlived_lease: bool = False
+    resolved: Resolved | None = None
+    unpublished: set[str] = field(default_factory=set)
+    failures: list[ServiceError] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    unchecked: frozenset[Kind] = SEEN_ONLY_IN_A_PLAN
+    """The kinds of problem whose causes it did not get to see, and so cannot clear."""
+
+    @property
+    def failed(self) -> bool:
+        """In a way that is worth retrying."""
+        return any(isinstance(error, Unavailable) for error in self.failures)
+
+    @property
+    def state(self) -> TicketState:
+        has_crashed = any(problem.kind == "internal_error" for problem in self.problems)
+        return "failed" if self.failures or has_crashed else "unchanged"
+
+    def note_errors(self, errors: list[ServiceError], job: SyncJob) -> None:
+        for error in errors:
+            if isinstance(error, Throttled):
+                self.postponed = max(self.postponed or 0, 0 if job.at_once else THROTTLED_SECONDS)
+            else:
+                self.failures.append(error)
+
+    def goes_on(self, job: SyncJob) -> bool:
+        return self.blocked or (not job.is_last_attempt if self.failed else self.postponed is not None)
+
+    def all_problems(self) -> list[Problem]:
+        is_explained = any(problem.kind == "dataset_description_refused" for problem in self.problems)
+        unexplained = (error for error in self.failures if not (is_explained and isinstance(error, Forbidden)))
+        found = [*self.problems, *(problems.from_error(error, self.table) for error in unexplained)]
+        if self.lagging:
+            message = "The catalog has not ingested some entries, columns or terms yet."
+            found.append(Problem("not_ingested", self.table, message, cause="catalog"))
+        return found

@@ -1,0 +1,131 @@
+"""Keeps a table's record, audit trail, conflicts, problems and ticket in step, under the table's lease."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from catalog_sync.ports.store import Put, Write
+from catalog_sync.rules.assets.table_assets import Missing
+from catalog_sync.rules.model.problems import ABOUT_TERMS, Kind, Problem
+from catalog_sync.rules.model.table_state import Conflict, Intent, Record, Step, Why
+from catalog_sync.rules.planning import intents
+from catalog_sync.rules.reporting import changes
+from catalog_sync.rules.reporting.changes import AuditEntry, Change
+from catalog_sync.rules.reporting.resolution import Resolved
+from catalog_sync.rules.runs.run import Ticket, TicketState
+from catalog_sync.usecases.scheduling.leases import Lease, leasing
+from catalog_sync.usecases.services import Services
+from catalog_sync.usecases.state import audit, problems
+from catalog_sync.usecases.state.documents import CONFLICTS, RECORDS, TICKETS, Raised
+
+_QUIET_TICKET_SECONDS = 7 * 86400
+
+
+def ticket_put(services: Services, ticket: Ticket) -> Put:
+    quiet = services.clock.now() + _QUIET_TICKET_SECONDS
+    return TICKETS.put(ticket, expires=audit.expiry(services) if ticket.changes or ticket.problems else quiet)
+
+
+class Ledger:
+    """With no lease it is a dry run's, and stores nothing but the ticket."""
+
+    def __init__(
+        self, services: Services, record: Record, lease: Lease | None, ticket: Ticket | None, raised: list[Raised]
+    ) -> None:
+        self.record = record
+        self.lease = lease
+        self.ticket = ticket
+        self.intended: Intent | None = None
+        self._services = services
+        self._raised = raised
+        self._stored_conflicts = {each.key: each for each in record.conflicts}
+        self._entries: list[AuditEntry] = []
+        self._resolution: AuditEntry | None = None
+        self._problem_writes: list[Write] = []
+        self._news: set[str] = set()
+
+    def land(self, steps: Sequence[Step], why: Why, at: float | None = None) -> None:
+        self.record.land(steps)
+        self._news |= {step.memory.asset_id for step in steps if step.side == "collibra" and step.memory}
+        made = changes.from_steps(self.record.table, steps)
+        self._audit(made, why, at)
+        if self.ticket and why.run_id == self.ticket.run_id:
+            self.ticket.changes += made
+
+    def note_conflicts(self, conflicts: list[Conflict], why: Why) -> None:
+        known = {each.id for each in self.record.conflicts}
+        fresh = [changes.from_conflict(each) for each in conflicts if each.id not in known]
+        self._audit(fresh, Why("conflict", why.config_version, why.run_id))
+        self._news |= {each.asset_id for each in self.record.conflicts} - {each.asset_id for each in conflicts}
+        self.record.conflicts = conflicts
+
+    def note_resolution(self, resolved: Resolved, why: Why) -> None:
+        """Called before the write, so that a crash cannot lose who chose, and after it, to update that line."""
+        line = [changes.from_resolution(resolved)]
+        earlier = self._resolution or audit.new_entry(self._services, self.record.table, why, [])
+        if line != earlier.changes:
+            self._resolution = replace(earlier, changes=line)
+            self._entries = [each for each in self._entries if each.id != earlier.id] + [self._resolution]
+
+    def note_problems(self, found: Sequence[Problem], terms_only: bool, unchecked: Collection[Kind]) -> None:
+        """A problem clears only if its cause was looked at. A sync of terms alone looks at few."""
+        now, table = self._services.clock.now(), self.record.table
+        checked = (each for each in self._raised if each.problem.kind not in unchecked)
+        looked_at = [each for each in checked if not terms_only or each.by_terms or each.problem.kind in ABOUT_TERMS]
+        others = {each.key for each in self._raised} - {each.key for each in looked_at}
+        new = (Raised(table, problem, now, terms_only) for problem in found)
+        self._problem_writes = problems.replacing(looked_at, (each for each in new if each.key not in others))
+        if self.ticket:
+            self.ticket.problems = list(dict.fromkeys(found))
+
+    def take_news(self) -> tuple[str, ...]:
+        """The assets whose other mappings and links must hear of a write-back, or of a conflict's end."""
+        news, self._news = self._news, set()
+        return tuple(sorted(news)) if self.lease else ()
+
+    def intend(self, intent: Intent) -> None:
+        assert self.lease is not None
+        intents.declare(self.record, intent)
+        self.lease.commit(self._writes())
+        self.intended = replace(intent)
+        self._saved()
+
+    def hand_over(self) -> None:
+        """For a lease that was lost. The next holder may have dismissed our intent before our write landed."""
+        if self.intended is None:
+            return
+        table = self.record.table
+        with leasing(self._services, [table], "edits") as leases:
+            record = RECORDS.one(self._services.store, table) or Record(table)
+            if table in leases and (unknown := intents.unknown_to(record, self.intended.steps)):
+                intents.declare(record, replace(self.intended, steps=unknown))
+                leases[table].release([RECORDS.put(record)])
+
+    def close(self, state: TicketState, missing: list[Missing]) -> None:
+        if self.ticket:
+            self.ticket.state = "changed" if state == "unchanged" and self.ticket.changes else state
+            self.ticket.missing = missing
+        if self.lease:
+            self.lease.release([*self._writes(), *self._problem_writes])
+            self._saved()
+        elif self.ticket and state != "pending":
+            self._services.store.commit([ticket_put(self._services, self.ticket)])
+
+    def _audit(self, made: list[Change], why: Why, at: float | None = None) -> None:
+        if made:
+            self._entries.append(audit.new_entry(self._services, self.record.table, why, made, at))
+
+    def _writes(self) -> list[Write]:
+        record, before = self.record, self._stored_conflicts
+        after = {each.key: each for each in record.conflicts}
+        return [
+            RECORDS.delete(record) if record.is_empty else RECORDS.put(record),
+            *audit.puts(self._services, self._entries),
+            *(CONFLICTS.delete(each) for key, each in before.items() if key not in after),
+            *(CONFLICTS.put(each) for key, each in after.items() if before.get(key) != each),
+            *([ticket_put(self._services, self.ticket)] if self.ticket else []),
+        ]
+
+    def _saved(self) -> None:
+        audit.log_entries(self._entries)
+        self._entries = []
+        self._stored_conflicts = {each.key: each for each in self.record.conflicts}

@@ -1,0 +1,141 @@
+"""Carries out a table's plan. One side that fails does not hold up the others."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+from catalog_sync.parallel import in_chunks
+from catalog_sync.ports.errors import (
+    CATALOG,
+    COLLIBRA,
+    Absent,
+    AlreadyThere,
+    Forbidden,
+    Refused,
+    ServiceError,
+    Stale,
+    Throttled,
+    Unavailable,
+)
+from catalog_sync.rules.model import paths
+from catalog_sync.rules.model.collibra import Needs
+from catalog_sync.rules.model.google import TermLink
+from catalog_sync.rules.model.problems import Problem
+from catalog_sync.rules.model.table_state import Step
+from catalog_sync.rules.planning import aspects
+from catalog_sync.rules.planning.aspects import AspectWrite
+from catalog_sync.rules.planning.plan import DATASETS_REFUSED, Plan
+from catalog_sync.rules.planning.snapshot import Case
+from catalog_sync.usecases.services import Services
+from catalog_sync.usecases.tables.batch_context import WriteGuard
+
+_WRITE_BACKS_A_READ = 20
+_LONGEST_BLIND_WAIT_SECONDS = 1
+
+
+@dataclass
+class Writer:
+    services: Services
+    case: Case
+    guard: WriteGuard
+    has_quota: bool
+    landed: list[Step] = field(default_factory=list)
+    uncertain: list[Step] = field(default_factory=list)
+    errors: list[ServiceError] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    met_absence: bool = False
+    """The catalog lacked an entry, a column or a term."""
+
+    def write(self, plan: Plan) -> None:
+        for side in (self._aspects, self._descriptions, self._links, self._write_backs):
+            try:
+                side(plan)
+            except ServiceError as error:
+                if isinstance(error, Absent) and error.service == CATALOG:
+                    self.met_absence = True
+                else:
+                    self.errors.append(error)
+
+    def _send(self, steps: Sequence[Step], call: Callable[[], None]) -> None:
+        self.guard.check()
+        try:
+            call()
+        except (Stale, Throttled):
+            raise
+        except Unavailable:
+            self.uncertain += steps
+            raise
+        self.landed += steps
+
+    def _aspects(self, plan: Plan) -> None:
+        sight = self.case.sight
+        for request in aspects.in_requests(plan.aspects):
+            if not self.has_quota:
+                self._await_quota(request)
+            self.has_quota = False
+            call = partial(self.services.catalog.write, sight.entry_name, {each.place: each.data for each in request})
+            self._send([step for each in request for step in each.steps], call)
+
+    def _await_quota(self, request: list[AspectWrite]) -> None:
+        """An aspect is replaced whole, so one that somebody edited while we waited must be planned anew."""
+        sight, asked = self.case.sight, self.services.clock.now()
+        self.services.pacer.take("catalog.write", sight.location)
+        if sight.entry and self.services.clock.now() - asked > _LONGEST_BLIND_WAIT_SECONDS:
+            present = self.services.catalog.read(sight.entry_name, sight.aspect_types).aspects
+            if any(present.get(each.place) != sight.entry.aspects.get(each.place) for each in request):
+                raise Stale(CATALOG, "an aspect changed after we read it")
+
+    def _descriptions(self, plan: Plan) -> None:
+        table = self.case.sight.table
+        if not table or not plan.descriptions:
+            return
+        texts = {step.column: step.new for step in plan.descriptions}
+        try:
+            self._send(plan.descriptions, partial(self.services.bigquery.describe, table, texts))
+        except Forbidden:
+            if paths.is_dataset(table.path):
+                self.problems.append(Problem("dataset_description_refused", table.path, DATASETS_REFUSED, "datasets"))
+            raise
+        except Absent as absent:
+            raise Stale(absent.service, "the table was dropped after we read it") from None
+
+    def _links(self, plan: Plan) -> None:
+        for step in plan.links:
+            self.services.pacer.take("link.write", self.case.sight.location)
+            try:
+                self._send([step], partial(self._link, step))
+            except Absent:
+                self.met_absence = True
+            except Forbidden:
+                raise
+            except Refused as refused:
+                self.errors.append(refused)
+
+    def _link(self, step: Step) -> None:
+        assert step.link is not None
+        if step.new is None:
+            return self.services.term_links.delete(step.link.name)
+        try:
+            link = TermLink(step.link.name, self.case.sight.entry_name, step.link.column, step.link.term)
+            return self.services.term_links.create(link)
+        except AlreadyThere as there:
+            # Whose it is shows only in a fresh look at the links, which an uncertain step gets.
+            raise Unavailable(there.service, there.detail) from None
+
+    def _write_backs(self, plan: Plan) -> None:
+        """Collibra has no conditional write, so each value is read again just before it is replaced."""
+        attributes = {rule.attribute.id: rule.attribute for rule in self.case.book.rules if rule.attribute}
+        for steps in in_chunks(plan.write_backs, _WRITE_BACKS_A_READ):
+            wanted = [(step, step.memory.asset_id, step.memory.source) for step in steps if step.memory]
+            ids = {asset_id for _, asset_id, _ in wanted}
+            names = {each.asset.full_name for each in self.case.feed.live if each.asset.id in ids}
+            now = {each.id: each for each in self.services.collibra.assets(names, (), Needs(frozenset(attributes)))}
+            for step, asset_id, attribute_id in wanted:
+                if asset_id not in now or now[asset_id].attributes.get(attribute_id, ()) != step.old:
+                    raise Stale(COLLIBRA, "the asset changed after we read it")
+                call = partial(self.services.collibra.set_attribute, asset_id, attributes[attribute_id], step.new)
+                try:
+                    self._send([step], call)
+                except Refused as refused:
+                    # Collibra's rights and rules differ from asset to asset.
+                    self.errors.append(refused)

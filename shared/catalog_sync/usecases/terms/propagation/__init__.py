@@ -1,0 +1,1 @@
+"""Carries terms down lineage. Start at `propagate.py`."""

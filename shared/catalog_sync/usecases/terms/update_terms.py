@@ -1,0 +1,175 @@
+"""The terms stage: propagation, then the glossary, then the tables that either has changed. One runs at a time."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from itertools import islice
+
+from catalog_sync.ports.errors import CATALOG, Throttled, Unavailable
+from catalog_sync.rules.assets.table_assets import Missing
+from catalog_sync.rules.config.resolved import Rulebook
+from catalog_sync.rules.model.collibra import HeldTerm
+from catalog_sync.rules.runs.run import Run, RunNotes
+from catalog_sync.rules.runs.term_guard import Outlook
+from catalog_sync.rules.terms.origins import Origins, terms_without
+from catalog_sync.rules.terms.propagation import Edges
+from catalog_sync.rules.terms.spread import Spread
+from catalog_sync.usecases.config import config_cache
+from catalog_sync.usecases.scheduling import waiting
+from catalog_sync.usecases.scheduling.leases import leasing
+from catalog_sync.usecases.scheduling.time_slice import Shift
+from catalog_sync.usecases.services import Services
+from catalog_sync.usecases.state import jobs, problems
+from catalog_sync.usecases.state.control import read_control
+from catalog_sync.usecases.state.documents import EDGES, MARKS, ORIGINS, SPREAD, SURVEYS, Survey
+from catalog_sync.usecases.state.jobs import TermsJob
+from catalog_sync.usecases.state.published_terms import published_in
+from catalog_sync.usecases.state.run_notes import read_notes
+from catalog_sync.usecases.terms import find_holders
+from catalog_sync.usecases.terms.glossary.publish_terms import GLOSSARY_OWNER, publish_terms
+from catalog_sync.usecases.terms.propagation.propagate import Propagated, propagate
+from catalog_sync.usecases.terms.propagation.store_attributions import store_attributions
+from catalog_sync.usecases.terms.terms_pass import TermsPass
+
+LEASE = OWNER = "propagation"
+MARKS_A_PASS = 400
+BUSY_WINDOW_SECONDS = 1
+
+
+@dataclass
+class TermsOutcome:
+    """What a run learns from the stage."""
+
+    receivers: set[str] = field(default_factory=set)
+    """The tables that have, or are to have, propagated terms or links of ours."""
+    changed: set[str] = field(default_factory=set)
+    missing: list[Missing] = field(default_factory=list)
+    failure: str = ""
+    planned: dict[str, tuple[HeldTerm, ...]] | None = None
+    """A plan's attributions, which are not stored."""
+
+    def planned_for(self, table: str) -> tuple[HeldTerm, ...] | None:
+        return None if self.planned is None else self.planned.get(table, ())
+
+
+def work_off_marks(services: Services, job: TermsJob) -> None:
+    if waiting.is_blocked(read_control(services)):
+        waiting.park(services, job)
+        return
+    with leasing(services, [LEASE]) as leases:
+        if LEASE not in leases:
+            jobs.queue_once(services, [job], BUSY_WINDOW_SECONDS)
+            return
+        taken = list(islice(MARKS.each(services.store), MARKS_A_PASS))
+        book = config_cache.saved_rulebook(services, read_control(services).config_version)
+        if taken and book.config.uses_terms:
+            stage = TermsPass(services, book, Shift.begin(services, leases[LEASE]), taken)
+            _pass_for_marks(stage)
+            _conclude(stage, job)
+        leases[LEASE].release([MARKS.delete(each) for each in taken])
+    if len(taken) == MARKS_A_PASS:
+        jobs.queue(services, [TermsJob()])
+
+
+def update_terms_for_run(
+    services: Services,
+    book: Rulebook,
+    run: Run,
+    shift: Shift,
+    survey: Survey | None,
+    notes: RunNotes,
+    purge: Collection[str] = (),
+) -> TermsOutcome:
+    if not run.dry_run:
+        _clear_problems_of_what_is_off(services, book)
+    if not book.config.uses_terms and not run.retract:
+        return TermsOutcome()
+    with leasing(services, () if run.dry_run else [LEASE]) as leases:
+        if not run.dry_run and LEASE not in leases:
+            raise Throttled(CATALOG, "the terms stage is busy")
+        shift = replace(shift, leases=(*shift.leases, *leases.values()), run=run)
+        stage = TermsPass(services, book, shift, listed_datasets=notes.datasets)
+        outcome = _pass_for_run(stage, run, survey, notes.held_terms, purge)
+        if not run.dry_run:
+            _conclude(stage, TermsJob(lane="bulk"))
+        return outcome
+
+
+def outlook_for_run(services: Services, book: Rulebook, run: Run, shift: Shift) -> Outlook:
+    """What would become of the propagated terms if the run removed its missing origins and terms."""
+    section = book.config.propagation
+    if section is None or not run.missing:
+        stored = {table: gist.terms for table, gist in (SPREAD.one(services.store) or Spread()).gists.items()}
+        return Outlook(stored, stored)
+    origins, edges = _origins_and_edges(services, book, run, shift)
+    now = terms_without((), book, section, origins, edges)
+    return Outlook(now, terms_without({each.id for each in run.missing}, book, section, origins, edges), origins)
+
+
+def _origins_and_edges(services: Services, book: Rulebook, run: Run, shift: Shift) -> tuple[Origins, Edges]:
+    """A plan has stored neither, so it reads them again."""
+    if run.dry_run:
+        stage = TermsPass(services, book, shift, listed_datasets=read_notes(services, run).datasets)
+        if found := propagate(stage, SURVEYS.one(services.store, run.id)):
+            return found.origins, found.edges
+    return ORIGINS.one(services.store) or Origins(), EDGES.one(services.store) or Edges()
+
+
+def _pass_for_marks(stage: TermsPass) -> None:
+    found = propagate(stage)
+    edited = {term for mark in stage.marks for term in mark.changed_terms}
+    tables = _publish_for_marks(stage, edited, found.term_ids if found else set())
+    tables |= find_holders.outdated_holders(stage, edited)
+    jobs.queue(stage.services, jobs.sync_jobs(tables, "propagation"))
+    if found:
+        store_attributions(stage, found)
+
+
+def _publish_for_marks(stage: TermsPass, edited: set[str], propagated: set[str]) -> set[str]:
+    """Returns the tables that now have a term to link, or another than before."""
+    glossary, awaiting = stage.book.glossary, [mark for mark in stage.marks if mark.wanted_terms]
+    if not glossary:
+        return set()
+    wanted = propagated.union(*(mark.wanted_terms for mark in awaiting))
+    before = now = published_in(stage.services, glossary)
+    if edited or wanted - before.tried:
+        now = publish_terms(stage, glossary, wanted) or before
+    replaced = {term for term in before.tried if now.terms.get(term) not in (None, before.terms.get(term))}
+    served = (mark.tables for mark in awaiting if not now.terms.keys().isdisjoint(mark.wanted_terms))
+    return find_holders.known_holders(stage.services, replaced).union(*served)
+
+
+def _pass_for_run(
+    stage: TermsPass, run: Run, survey: Survey | None, held: set[str], purge: Collection[str]
+) -> TermsOutcome:
+    found = propagate(stage, survey, purge)
+    if found is None and run.retract:
+        # Like a deleted mapping's values, a deleted section's terms stay until somebody asks for this.
+        found = Propagated(Origins(), attributions={})
+    if stage.book.glossary:
+        publish_terms(stage, stage.book.glossary, held | (found.term_ids if found else set()))
+    changed = store_attributions(stage, found) if found and not run.dry_run else set()
+    receivers = (SPREAD.one(stage.services.store) or Spread()).tables | (survey.linked_by_us if survey else set())
+    failures = [survey.failure if survey else "", *map(str, stage.errors)]
+    outcome = TermsOutcome(receivers, changed, found.missing if found else [], " ".join(filter(None, failures)))
+    if found and run.dry_run:
+        outcome.planned = {table: each.terms for table, each in (found.attributions or {}).items()}
+        outcome.receivers = outcome.changed = receivers | outcome.planned.keys()
+    return outcome
+
+
+def _clear_problems_of_what_is_off(services: Services, book: Rulebook) -> None:
+    for owner, section in ((OWNER, book.config.propagation), (GLOSSARY_OWNER, book.glossary)):
+        if section is None:
+            problems.report(services, owner, [])
+
+
+def _conclude(stage: TermsPass, job: TermsJob) -> None:
+    services = stage.services
+    problems.report(services, OWNER, stage.problems)
+    if not stage.errors:
+        return
+    stage.commit(*map(MARKS.put, stage.undone))
+    if not job.is_last_attempt and any(isinstance(error, Unavailable) for error in stage.errors):
+        jobs.queue_retry(services, job)
+    else:
+        waiting.wait_out_failure(services, job.but(attempt=len(jobs.RETRY_DELAYS)))

@@ -1,0 +1,1 @@
+"""What starts work: messages, the poller and queued jobs."""

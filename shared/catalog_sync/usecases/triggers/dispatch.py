@@ -1,0 +1,126 @@
+"""Does one job, and decides what becomes of it when a service fails."""
+
+from dataclasses import replace
+from uuid import uuid4
+
+import structlog
+
+from catalog_sync.ports.errors import COLLIBRA, STORE, TASKS, Contended, ServiceError, Throttled, Unavailable
+from catalog_sync.ports.pacing import current_lane
+from catalog_sync.rules.model import paths
+from catalog_sync.rules.model.problems import Problem
+from catalog_sync.usecases.runs import lifecycle
+from catalog_sync.usecases.runs.advance_run import advance_run
+from catalog_sync.usecases.runs.watchdog import watch_run
+from catalog_sync.usecases.scheduling import waiting
+from catalog_sync.usecases.services import Services
+from catalog_sync.usecases.state import jobs, problems
+from catalog_sync.usecases.state.documents import RUNS, TICKETS, ticket_key
+from catalog_sync.usecases.state.jobs import AdvanceJob, DrainJob, Job, ResolveJob, SyncJob, TermsJob, WatchJob
+from catalog_sync.usecases.tables import follow_ups
+from catalog_sync.usecases.tables.outcome import THROTTLED_SECONDS
+from catalog_sync.usecases.tables.sync_batch import sync_batch
+from catalog_sync.usecases.tables.unit_of_work import ticket_put
+from catalog_sync.usecases.terms.update_terms import work_off_marks
+from catalog_sync.usecases.triggers.drain import drain
+from catalog_sync.usecases.triggers.resolve_hint import note_burst, resolve_hint
+
+log = structlog.get_logger()
+
+
+def perform(services: Services, job: Job) -> bool:
+    """Says whether it got through. Raises only where the store or the queue fails: then it must be delivered again."""
+    lane = current_lane.set(job.lane)
+    try:
+        got_through = _dispatch(services, job)
+    except Throttled:
+        jobs.queue_once(services, [job], window=1, delay=THROTTLED_SECONDS)
+        return True
+    except ServiceError as error:
+        if error.service in (STORE, TASKS):
+            raise
+        log.warning("job failed", job=job.kind, attempt=job.attempt, error=str(error))
+        return _after_failure(services, job, error)
+    except Contended:
+        raise
+    except Exception as bug:
+        log.exception("job crashed", job=job.kind)
+        _give_up(services, job, Problem("internal_error", _path_of(job), f"The work crashed: {bug!r}"[:300], "job"))
+        return False
+    finally:
+        current_lane.reset(lane)
+    if job.is_last_attempt:
+        problems.report(services, job.identity, [])
+    return got_through
+
+
+def _dispatch(services: Services, job: Job) -> bool:
+    match job:
+        case SyncJob():
+            outcomes = sync_batch(services, job)
+            if len(outcomes) < len(job.tables):
+                note_burst(services, set(job.tables) - {each.table for each in outcomes})
+            return not outcomes or not all(each.failed for each in outcomes)
+        case ResolveJob():
+            if at_once := resolve_hint(services, job):
+                perform(services, at_once)
+        case TermsJob():
+            work_off_marks(services, job)
+        case AdvanceJob():
+            advance_run(services, job)
+        case WatchJob():
+            watch_run(services, job.run_id)
+        case DrainJob():
+            drain(services, job, perform)
+    return True
+
+
+def _after_failure(services: Services, job: Job, error: ServiceError) -> bool:
+    if error.service == COLLIBRA and job.halves() and _collibra_answers(services):
+        # A batch is read at once, so one table that cannot be read would hold up the others.
+        jobs.queue(services, job.halves())
+        problems.report(services, job.identity, [])
+        return True
+    if isinstance(error, Unavailable) and not job.is_last_attempt:
+        jobs.queue_retry(services, job)
+    else:
+        _give_up(services, job, problems.from_error(error, _path_of(job)))
+    return False
+
+
+def _collibra_answers(services: Services) -> bool:
+    try:
+        services.collibra.identify([str(uuid4())])
+    except ServiceError:
+        return False
+    return True
+
+
+def _path_of(job: Job) -> str:
+    return paths.common_parent(job.tables) if isinstance(job, SyncJob | ResolveJob) else ""
+
+
+def _give_up(services: Services, job: Job, problem: Problem) -> None:
+    """A run goes on without the job, or fails. Other work waits, and is tried again now and then."""
+    if isinstance(job, AdvanceJob):
+        lifecycle.end_run(services, job.run_id, "failed", problem.message)
+        return
+    if isinstance(job, SyncJob) and job.run_id:
+        _fail_tickets(services, job, job.run_id, problem)
+        if job.cause == "plan":
+            return
+        job = follow_ups.outside_its_run(job)
+    # Even a refusal is waited out here: it is the whole service's, such as a wrong secret, and not one table's.
+    job = job.but(attempt=len(jobs.RETRY_DELAYS))
+    problems.report(services, job.identity, [problem])
+    waiting.wait_out_failure(services, job)
+
+
+def _fail_tickets(services: Services, job: SyncJob, run_id: str, problem: Problem) -> None:
+    found = TICKETS.values(services.store, (ticket_key(run_id, table) for table in job.tables)).values()
+    pending = [ticket for ticket in found if ticket.state == "pending"]
+    for ticket in pending:
+        ticket.state, ticket.unread, ticket.problems = "failed", True, [replace(problem, path=ticket.table)]
+    services.store.commit([ticket_put(services, ticket) for ticket in pending])
+    if run := RUNS.one(services.store, run_id):
+        follow_ups.advance_if_done(services, run)
