@@ -18,7 +18,7 @@ from catalog_sync.settings import Settings
 from catalog_sync.usecases.runs.repair import start_repair
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state.jobs import read_job
-from catalog_sync.usecases.triggers.dispatch import perform
+from catalog_sync.usecases.triggers.dispatch import dispatch
 from catalog_sync.usecases.triggers.poll import poll
 from catalog_sync.usecases.triggers.receive_message import receive_message, refuse_message
 
@@ -85,7 +85,7 @@ def _on_task(services: Services, request: Request) -> int:
     except ValidationError:
         refuse_message(services, "it is not a task that this version knows", request.get_data())
     else:
-        perform(services, job)
+        dispatch(services, job)
     return DONE
 
 

@@ -7,12 +7,12 @@ from catalog_sync_app import api, console, context, guards
 from catalog_sync_app.api.errors import as_problem_details
 
 # A configuration at its limit, escaped into JSON or a form.
-MOST_REQUEST_BYTES = 2 * 1024 * 1024
+MAX_REQUEST_BYTES = 2 * 1024 * 1024
 
 
 def create_web(services: Services, default_caller: str = "local") -> Flask:
     app = Flask(__name__, static_folder=None)
-    app.config["MAX_CONTENT_LENGTH"] = app.config["MAX_FORM_MEMORY_SIZE"] = MOST_REQUEST_BYTES
+    app.config["MAX_CONTENT_LENGTH"] = app.config["MAX_FORM_MEMORY_SIZE"] = MAX_REQUEST_BYTES
     context.install(app, services, default_caller)
     guards.install(app, services.settings)
     app.register_error_handler(Exception, _answer_error)

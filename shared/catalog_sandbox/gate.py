@@ -10,7 +10,7 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-CALLS_A_MINUTE = {
+CALLS_PER_MINUTE = {
     "catalog.read": 6000,
     "catalog.write": 1500,
     "aspect_type.read": 100,
@@ -104,12 +104,12 @@ class Gate:
             self._over_quota.clear()
 
     def _is_over_quota(self, call: str, location: str) -> bool:
-        if not self.quotas or call not in CALLS_A_MINUTE:
+        if not self.quotas or call not in CALLS_PER_MINUTE:
             return False
         recent, now = self._recent[call, location], self.now()
         while recent and recent[0] <= now - 60:
             recent.popleft()
-        if len(recent) >= CALLS_A_MINUTE[call]:
+        if len(recent) >= CALLS_PER_MINUTE[call]:
             self._over_quota[call] += 1
             return True
         recent.append(now)

@@ -36,7 +36,7 @@ from catalog_sync.usecases.runs.lifecycle import release_waiting_work
 from catalog_sync.usecases.runs.recover import needing_an_owner, recover
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state.jobs import WatchJob, read_job
-from catalog_sync.usecases.triggers.dispatch import perform
+from catalog_sync.usecases.triggers.dispatch import dispatch
 
 QUOTA_SHARES = {"worker": 0.95, "on_change": 0.04, "api": 0.01}
 """Limiters are per process, while quotas are per project."""
@@ -84,7 +84,7 @@ def laptop(settings: Settings, state_file: Path, work: Literal["none", "plans", 
             with suppress(Timeout), lock.acquire(blocking=False):
                 recover(services)
         if work != "none":
-            queue.start(lambda body: perform(services, read_job(body)))
+            queue.start(lambda body: dispatch(services, read_job(body)))
         try:
             yield Laptop(services, queue)
         except KeyboardInterrupt:

@@ -22,7 +22,7 @@ from catalog_sync.settings import Settings
 from tests.benchmarks.estates import CLASSIFICATION, HUB_NUMBER, STEWARD, SYSTEM, full_name
 
 THREADS = 16
-TABLES_A_READ = 20
+TABLES_PER_READ = 20
 READS_AT_ONCE = 4
 ASPECT_KEY = f"{HUB_NUMBER}.global.governance"
 ASPECT_TYPE = f"projects/{HUB_NUMBER}/locations/global/aspectTypes/governance"
@@ -122,7 +122,7 @@ def main(pattern):
     collibra, google = Collibra(wiring.cloud(settings, "worker").collibra), Google(GoogleClients(settings))
     write = {"per-column": per_column, "per-table": per_table}[pattern]
     with ThreadPoolExecutor(THREADS) as threads, ThreadPoolExecutor(READS_AT_ONCE) as readers:
-        batches = in_chunks(collibra.tables(), TABLES_A_READ)
+        batches = in_chunks(collibra.tables(), TABLES_PER_READ)
         list(readers.map(lambda batch: write(google, threads, collibra.read(batch)), batches))
 
 

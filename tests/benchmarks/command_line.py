@@ -9,13 +9,13 @@ from statistics import median
 from tests.benchmarks.bench import deployed
 from tests.benchmarks.checks import require
 from tests.benchmarks.estates import CONFIG, Estate, Shape
-from tests.benchmarks.full_sync import CALLS_A_TABLE, writes_among
+from tests.benchmarks.full_sync import CALLS_PER_TABLE, writes_among
 from tests.benchmarks.meters import PATIENCE_S, timed
 from tests.benchmarks.report import at_most, under
 
 COMMAND = Path(sys.executable).with_name("catalog-sync")
 HELP_RUNS = 9
-FIRST_CALLS = at_most(sum(CALLS_A_TABLE.values()))
+FIRST_CALLS = at_most(sum(CALLS_PER_TABLE.values()))
 
 
 def syncs(bench):

@@ -14,7 +14,13 @@ LEVEL = at_full_size(at_most(1.25))
 """What "linear" and "flat" are taken to mean, over a tenfold growth."""
 AMORTIZED_FROM = 1000
 """In a smaller run, the worker's imports and first connections would pass for a cost of each table."""
-CALLS_A_TABLE = {"catalog.read": 1, "catalog.write": 1, "bigquery.read": 1, "bigquery.write": 1, "collibra.read": 1.25}
+CALLS_PER_TABLE = {
+    "catalog.read": 1,
+    "catalog.write": 1,
+    "bigquery.read": 1,
+    "bigquery.write": 1,
+    "collibra.read": 1.25,
+}
 
 
 @dataclass(frozen=True)
@@ -82,7 +88,7 @@ def calls(bench):
 
 def _first_and_unchanged(report, deployment, tables):
     cpu_budget = at_most(15) if tables >= AMORTIZED_FROM else None
-    call_budgets = {call: at_most(limit) for call, limit in CALLS_A_TABLE.items()}
+    call_budgets = {call: at_most(limit) for call, limit in CALLS_PER_TABLE.items()}
 
     first = _measure(deployment, "changed")
     report.about(f"{tables:,} tables, first sync")
@@ -92,7 +98,7 @@ def _first_and_unchanged(report, deployment, tables):
     unchanged = _measure(deployment, "unchanged")
     report.about(f"{tables:,} tables, unchanged")
     _report_effort(report, unchanged, cpu_budget)
-    _report_calls(report, unchanged, {}, [call for call in CALLS_A_TABLE if call.endswith(".read")])
+    _report_calls(report, unchanged, {}, [call for call in CALLS_PER_TABLE if call.endswith(".read")])
     report.add("writes to Google or Collibra", writes_among(unchanged.calls), "", at_most(0))
     return first, unchanged
 
@@ -118,6 +124,6 @@ def _report_effort(report, cost, cpu_budget=None):
     report.add("peak worker memory", cost.worker.peak_mb, "MB", MEMORY)
 
 
-def _report_calls(report, cost, budgets, calls=CALLS_A_TABLE):
+def _report_calls(report, cost, budgets, calls=CALLS_PER_TABLE):
     for call in calls:
         report.add(f"{call} calls a table", cost.calls[call] / cost.tables, "", budgets.get(call))

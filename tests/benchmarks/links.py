@@ -9,8 +9,8 @@ from uuid import UUID
 from catalog_sync.adapters.clock import SystemClock
 from catalog_sync.adapters.store.sqlite import SqliteStore
 from catalog_sync.parallel import in_chunks
-from catalog_sync.rules.assets.external_ids import IdLink
-from catalog_sync.usecases.state.documents import ID_LINKS
+from catalog_sync.rules.assets.external_ids import ExternalId
+from catalog_sync.usecases.state.documents import EXTERNAL_IDS
 from tests.benchmarks.bench import COUNTING_FUNCTIONS, deployed
 from tests.benchmarks.checks import require
 from tests.benchmarks.meters import timed
@@ -49,12 +49,12 @@ def _store_links(deployment, count):
     """Puts them straight into the store, as posting them would take an hour. Returns a sample."""
     draw = random.Random(count)
     links = [
-        IdLink(str(UUID(int=draw.getrandbits(128))), f"Application {n}", ISSUER, f"CI{n:07}", created=n)
+        ExternalId(str(UUID(int=draw.getrandbits(128))), f"Application {n}", ISSUER, f"CI{n:07}", created=n)
         for n in range(count)
     ]
     with closing(SqliteStore(deployment.function_variables["CATALOG_SYNC_SQLITE_PATH"], SystemClock())) as store:
         for chunk in in_chunks(links, 5000):
-            store.commit([ID_LINKS.put(link) for link in chunk])
+            store.commit([EXTERNAL_IDS.put(link) for link in chunk])
     return draw.sample(links, FEW)
 
 

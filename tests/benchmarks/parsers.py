@@ -97,7 +97,7 @@ def _cpu_seconds(shape, work):
 
 def _refusing_document(make, size):
     text = make(size)
-    require(len(text) <= yaml_document.MOST_BYTES, "a document would be refused for its size alone")
+    require(len(text) <= yaml_document.MAX_BYTES, "a document would be refused for its size alone")
     return lambda: read_config(text).mistakes
 
 
@@ -113,9 +113,9 @@ def _refusing_request(app, size):
 
 def _finding_directions(size):
     overrides = [{"path": f"acme>d{n}", "direction": "BOTH_DIRECTIONS"} for n in range(size)]
-    book = bind(Config.model_validate({"directions": {"overrides": overrides}}), 1, Names())[0]
+    config = bind(Config.model_validate({"directions": {"overrides": overrides}}), 1, Names())[0]
     paths = [f"acme>other>t>c{n}" for n in range(5000)]
-    return lambda: all(book.direction_at(path) is Direction.TO_THIRD_PARTY for path in paths)
+    return lambda: all(config.direction_at(path) is Direction.TO_THIRD_PARTY for path in paths)
 
 
 def _tables(count):

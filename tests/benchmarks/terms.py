@@ -16,7 +16,7 @@ GROUP = "Classification"
 CONFIG = {"systems": [SYSTEM], "glossary": GLOSSARY, "propagation": {"term_groups": [GROUP]}}
 TERMS = [f"{GROUP}.{name}" for name in ("Confidential", "Export Controlled", "Financial", "Health", "Personal")]
 ORIGIN_ID = "0194c1f2-7a55-7c1e-9d10-3b6f0a2c4e81"
-CALLS_A_TERM = 1473
+CALLS_PER_TERM = 1473
 """Half of what DataHub's term propagation action spends on this graph."""
 
 
@@ -63,7 +63,7 @@ def _spread(report, deployment, tables, terms):
     calls = deployment.gate.counts()
     for call, count in sorted(calls.items()):
         report.add(f"{call} calls", count)
-    report.add("all calls", sum(calls.values()), "", at_full_size(at_most(CALLS_A_TERM * len(terms))))
+    report.add("all calls", sum(calls.values()), "", at_full_size(at_most(CALLS_PER_TERM * len(terms))))
 
 
 def _repeat(report, deployment):

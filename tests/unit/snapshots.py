@@ -8,7 +8,7 @@ import copy
 from dataclasses import dataclass, replace
 
 from catalog_sync.rules.assets import table_assets
-from catalog_sync.rules.assets.external_ids import IdLink, automatic_links
+from catalog_sync.rules.assets.external_ids import ExternalId, automatic_links
 from catalog_sync.rules.assets.linking import Linker
 from catalog_sync.rules.config import binding
 from catalog_sync.rules.config.resolved import Names
@@ -17,11 +17,11 @@ from catalog_sync.rules.model import authorship, collibra, google
 from catalog_sync.rules.model.collibra import AttributeKind, Named
 from catalog_sync.rules.model.directions import Direction
 from catalog_sync.rules.model.google import AspectPlace, Field
-from catalog_sync.rules.model.table_state import Conflict, Intent, Record, Why
+from catalog_sync.rules.model.table_state import AuditContext, Conflict, Intent, TableState
 from catalog_sync.rules.planning import intents, needed_reads, remembering
 from catalog_sync.rules.planning.plan import make_plan, table_not_found
 from catalog_sync.rules.planning.plan_links import as_known
-from catalog_sync.rules.planning.snapshot import Aim, Case, Resolution, Sight
+from catalog_sync.rules.planning.snapshot import ObservedState, Resolution, SyncOptions, TableSnapshot
 from catalog_sync.rules.reporting.changes import from_steps
 from catalog_sync.rules.reporting.explanation import explain_values
 from catalog_sync.rules.terms.glossary import Published, own_term_name
@@ -145,14 +145,14 @@ def glossary_item(name, display_name, parent=""):
 def external_id(linked_asset, table, column="", created=1, direction=None):
     own_table = ">".join(linked_asset.full_name.split(">")[1:4])
     identifier = f"{table}>{column}" if column else table
-    link = IdLink(linked_asset.id, linked_asset.full_name, "bigquery", identifier, created)
+    link = ExternalId(linked_asset.id, linked_asset.full_name, "bigquery", identifier, created)
     return replace(link, table=table, column=column, own_table=own_table, direction=direction and Direction(direction))
 
 
 def assets_by_table(config, assets, external_ids, tables, first_synced=None):
     """`first_synced` says when each table was first synced, if it was."""
-    records = {table: Record(table, linked=at) for table, at in (first_synced or {}).items()}
-    return Linker(config, external_ids, records).sources(assets, tables)
+    table_states = {table: TableState(table, linked=at) for table, at in (first_synced or {}).items()}
+    return Linker(config, external_ids, table_states).sources(assets, tables)
 
 
 def conflict(in_collibra, in_google, table=ORDERS):
@@ -218,7 +218,7 @@ class Table:
         self.path = path
         self.kind = kind
         self.configure(*mappings, **keys)
-        self.record = Record(path)
+        self.table_state = TableState(path)
         self.now = 100.0 * DAY
         self.assets = {"": asset(path)}
         """What Collibra returns, by column. Any other key adds a second asset for the same place."""
@@ -296,10 +296,10 @@ class Table:
             if name == "description":
                 self._descriptions[column] = value or ""
                 continue
-            type_key, (*records, field) = _aspect_field(name)
+            type_key, (*groups, field) = _aspect_field(name)
             data = self.aspects.setdefault(AspectPlace(type_key, column), {})
-            for record in records:
-                data = data.setdefault(record, {})
+            for group in groups:
+                data = data.setdefault(group, {})
             data.pop(field, None)
             if value is not None:
                 data[field] = value
@@ -341,23 +341,23 @@ class Table:
         return _outcome(make_plan(self.snapshot(**options)))
 
     def snapshot(self, **options):
-        return self._snapshot(copy.deepcopy(self.record), **options)
+        return self._snapshot(copy.deepcopy(self.table_state), **options)
 
     def sync(self, crash=None, **options):
         """`crash` is "before writing" or "after writing": either way the steps stay intended."""
-        case = self._snapshot(self.record, **options)
-        plan = make_plan(case)
-        remembering.adopt(case, plan, self.now)
-        self.record.conflicts = plan.conflicts
+        snapshot = self._snapshot(self.table_state, **options)
+        plan = make_plan(snapshot)
+        remembering.adopt(snapshot, plan, self.now)
+        self.table_state.conflicts = plan.conflicts
         self.wait(1)
         if crash != "before writing":
             self._write(plan)
         if crash:
-            intents.declare(self.record, Intent(plan.steps, Why("hint"), self.now))
+            intents.declare(self.table_state, Intent(plan.steps, AuditContext("hint"), self.now))
         else:
-            self.record.land(plan.steps)
-        remembering.round_off(case)
-        if case.sight.authorship and not options.get("unread"):
+            self.table_state.land(plan.steps)
+        remembering.round_off(snapshot)
+        if snapshot.observed.authorship and not options.get("unread"):
             self._editors.clear()
         return _outcome(plan)
 
@@ -367,32 +367,32 @@ class Table:
 
     @property
     def conflict_ids(self):
-        return [each.id for each in sorted(self.record.conflicts, key=lambda each: each.slot)]
+        return [each.id for each in sorted(self.table_state.conflicts, key=lambda each: each.slot)]
 
     @property
     def is_remembered(self):
-        return not self.record.is_empty
+        return not self.table_state.is_empty
 
     def assets_now(self, purge=False):
         """Which assets feed the table, and what has become of those that did. `purge` confirms that they are gone."""
         everything = [*self.assets.values(), *self.elsewhere]
-        linker = Linker(self.config, self.external_ids, {self.path: self.record})
+        linker = Linker(self.config, self.external_ids, {self.path: self.table_state})
         live = linker.sources(everything, [self.path])[self.path]
-        known = self.record.sources
+        known = self.table_state.sources
         if not self.config.may_write(self.path):
-            return table_assets.Feed(kept=known)
+            return table_assets.TableAssets(kept=known)
         gone = table_assets.vanished_ids(live, known) if purge else ()
         visible = {each.id: each for each in everything} | self._terms
         return table_assets.trace(self.config, self.path, live, known, self.external_ids, visible, gone)
 
     def explain(self, name="description", column="", **options):
-        case = self.snapshot(**options)
+        snapshot = self.snapshot(**options)
         # An explanation shows Google's values even where a sync would have no need to read them.
-        if case.sight.entry:
-            entry = replace(case.sight.entry, aspects=self.aspects)
+        if snapshot.observed.entry:
+            entry = replace(snapshot.observed.entry, aspects=self.aspects)
             types = {_GOVERNANCE.key: _GOVERNANCE}
-            case = replace(case, sight=replace(case.sight, entry=entry, aspect_types=types))
-        explained = explain_values(case, make_plan(case), column)
+            snapshot = replace(snapshot, observed=replace(snapshot.observed, entry=entry, aspect_types=types))
+        explained = explain_values(snapshot, make_plan(snapshot), column)
         return next(each for each in explained if each.target == target(name))
 
     def aspect_types_to_read(self, **options):
@@ -402,47 +402,51 @@ class Table:
         return [problem.kind for problem in table_not_found(self.snapshot(), dataset_too=False)]
 
     def automatic_ids(self):
-        return {link.identifier: link.key_pattern for link in automatic_links(self.record)}
+        return {link.identifier: link.key_pattern for link in automatic_links(self.table_state)}
 
-    def _snapshot(self, record, unread=(), retract=False, terms_only=False, purge=False, resolve=None, datasets=True):
+    def _snapshot(
+        self, table_state, unread=(), retract=False, terms_only=False, purge=False, resolve=None, datasets=True
+    ):
         """`unread` names the sides that could not be read: "bigquery", "catalog" or "links"."""
-        aim = Aim(terms_only, retract, datasets, resolve and Resolution(*resolve))
+        sync_options = SyncOptions(terms_only, retract, datasets, resolve and Resolution(*resolve))
         published = Published(GLOSSARY, refused=self.unpublished, assumed=True)
-        case = Case(self.config, record, self.assets_now(purge), aim, list(map(term, self.propagated)), published)
+        snapshot = TableSnapshot(
+            self.config, table_state, self.assets_now(purge), sync_options, list(map(term, self.propagated)), published
+        )
         if retract or self.config.may_write(self.path):
-            case = replace(case, sight=self._read_google(case, unread))
-        remembering.follow_successors(case)
-        for fulfilled in intents.settle(case, self.now):
-            record.land(fulfilled.steps)
-        return case
+            snapshot = replace(snapshot, observed=self._read_google(snapshot, unread))
+        remembering.follow_successors(snapshot)
+        for fulfilled in intents.settle(snapshot, self.now):
+            table_state.land(fulfilled.steps)
+        return snapshot
 
-    def _read_google(self, case, unread):
-        record = case.record
-        sight = Sight("us", f"projects/acme/locations/us/entryGroups/@bigquery/entries/{self.path}")
+    def _read_google(self, snapshot, unread):
+        table_state = snapshot.table_state
+        observed = ObservedState("us", f"projects/acme/locations/us/entryGroups/@bigquery/entries/{self.path}")
         if "bigquery" not in unread:
             schema = {"fields": [{"name": name, "type": kind} for name, kind in self._column_types.items()]}
             table = google.Table(
                 self.path, "us", self.kind, self._created, dict(self._descriptions), {"schema": schema}
             )
-            record.notice_creation(table.created)
-            sight = replace(sight, table=table)
+            table_state.notice_creation(table.created)
+            observed = replace(observed, table=table)
         if "catalog" not in unread:
             # Only the aspect types that the rules ask for, so that every history also tests what they ask for.
-            keys = needed_reads.aspect_type_keys(replace(case, sight=sight))
+            keys = needed_reads.aspect_type_keys(replace(snapshot, observed=observed))
             types = {each.key: each for each in ASPECT_TYPES.values() if each.key in keys}
             aspects = {place: copy.deepcopy(data) for place, data in self.aspects.items() if place.aspect_type in types}
             ingested = frozenset(self._column_types.keys() - self.not_ingested)
-            sight = replace(sight, entry=google.Entry(sight.entry_name, ingested, aspects), aspect_types=types)
+            observed = replace(observed, entry=google.Entry(observed.entry_name, ingested, aspects), aspect_types=types)
         if "links" not in unread:
-            record.links = as_known(self.term_links.values(), record)
-            sight = replace(sight, links_known=True)
-        authorship.forget_old_recreations(record, self.now)
-        if needed_reads.is_edited_on_both_sides(case):
-            if sight.table:
-                authorship.notice_new_columns(record, sight.table, self.now)
-            signs = authorship.Authorship(frozenset(self._editors), frozenset(record.recreated))
-            sight = replace(sight, authorship=signs)
-        return sight
+            table_state.links = as_known(self.term_links.values(), table_state)
+            observed = replace(observed, links_known=True)
+        authorship.forget_old_recreations(table_state, self.now)
+        if needed_reads.is_edited_on_both_sides(snapshot):
+            if observed.table:
+                authorship.notice_new_columns(table_state, observed.table, self.now)
+            signs = authorship.Authorship(frozenset(self._editors), frozenset(table_state.recreated))
+            observed = replace(observed, authorship=signs)
+        return observed
 
     def _write(self, plan):
         for step in plan.descriptions:
@@ -458,5 +462,5 @@ class Table:
                     step.link.name, self.path, step.column, step.link.term
                 )
         for step in plan.write_backs:
-            key = next(key for key, each in self.assets.items() if each.id == step.memory.asset_id)
+            key = next(key for key, each in self.assets.items() if each.id == step.last_agreed.asset_id)
             self.steward_sets(key, **{step.target.removeprefix("collibra>").lower(): list(step.new)})

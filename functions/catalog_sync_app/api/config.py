@@ -13,7 +13,7 @@ from catalog_sync.rules.config.schema import NEVER_BLANK, Config
 from catalog_sync.usecases.config import aspect_fields, save_config
 from catalog_sync.usecases.config.check_config import check_config
 from catalog_sync.usecases.state.documents import AspectField, AspectFields
-from catalog_sync.usecases.state.paging import MOST_SIZE, page_of_list
+from catalog_sync.usecases.state.paging import MAX_SIZE, page_of_list
 from catalog_sync_app.api.errors import MistakeOut
 from catalog_sync_app.api.routing import In, as_json, route
 from catalog_sync_app.api.shapes import Out, Paged, Paging
@@ -74,7 +74,7 @@ class Verdict(Out):
 
 
 class FieldPaging(Paging):
-    page_size: int = Field(MOST_SIZE, ge=1, le=MOST_SIZE)
+    page_size: int = Field(MAX_SIZE, ge=1, le=MAX_SIZE)
 
 
 class FieldList(Paged):

@@ -8,7 +8,7 @@ from flask import Response
 from pydantic import BeforeValidator, Field, model_validator
 
 from catalog_sync.ports.errors import Invalid
-from catalog_sync.rules.assets.external_ids import IdLink, KeyPattern, RemoteRecord, by_ordinal
+from catalog_sync.rules.assets.external_ids import ExternalId, KeyPattern, RemoteRecord, by_ordinal
 from catalog_sync.rules.config.schema import lower_case, require_description, upper_case
 from catalog_sync.rules.model.directions import Direction
 from catalog_sync.rules.reporting.resolution import Holdings, Kept
@@ -114,7 +114,7 @@ def get_links(query: LinkQuery) -> LinkList:
 def add_link(body: LinkRequest) -> Response:
     """Links an asset to an external ID. Posting it again updates it, and answers 200."""
     facts = {name: value for name, value in body if name not in ("asset_id", "scope")}
-    wanted = IdLink(asset_id=str(body.asset_id), asset_name="", issuer=body.scope, created=0, **facts)
+    wanted = ExternalId(asset_id=str(body.asset_id), asset_name="", issuer=body.scope, created=0, **facts)
     shown, is_new = external_ids.add_link(services(), wanted, caller())
     return as_json(LinkOut.shown(shown), 201 if is_new else 200)
 

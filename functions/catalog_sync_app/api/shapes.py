@@ -7,16 +7,16 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from catalog_sync.rules.assets.external_ids import KeyPattern, RemoteRecord
 from catalog_sync.rules.model.directions import Direction
-from catalog_sync.rules.model.table_state import Why
+from catalog_sync.rules.model.table_state import AuditContext
 from catalog_sync.rules.reporting.changes import Change
 from catalog_sync.rules.runs.run import Counts, RunKind, RunState
-from catalog_sync.usecases.external_ids import ShownLink
-from catalog_sync.usecases.state.paging import DEFAULT_SIZE, MOST_SIZE
+from catalog_sync.usecases.external_ids import ShownExternalId
+from catalog_sync.usecases.state.paging import DEFAULT_SIZE, MAX_SIZE
 from catalog_sync_app.api.routing import In
 
 
 class Paging(In):
-    page_size: int = Field(DEFAULT_SIZE, ge=1, le=MOST_SIZE)
+    page_size: int = Field(DEFAULT_SIZE, ge=1, le=MAX_SIZE)
     page_token: str = ""
 
 
@@ -83,7 +83,7 @@ class ChangeOut(Out):
     """For a conflict: its three values. For its resolution also `keep`, and in `now` what each side holds."""
 
     @classmethod
-    def because(cls, change: Change, why: Why, at: float) -> Self:
+    def because(cls, change: Change, why: AuditContext, at: float) -> Self:
         return cls.of(change, time=at, **vars(why))
 
 
@@ -121,6 +121,6 @@ class LinkOut(Out):
     last_synchronized: datetime | None
 
     @classmethod
-    def shown(cls, shown: ShownLink) -> Self:
+    def shown(cls, shown: ShownExternalId) -> Self:
         applying = {"direction": shown.direction, "last_synchronized": shown.last_synchronized}
         return cls.of(shown.link, scope=shown.link.issuer, automatic=shown.automatic, **applying)

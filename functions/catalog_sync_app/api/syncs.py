@@ -2,7 +2,7 @@
 
 from pydantic import Field, StrictBool
 
-from catalog_sync.rules.model.table_state import Why
+from catalog_sync.rules.model.table_state import AuditContext
 from catalog_sync.rules.runs.run import CAUSES
 from catalog_sync.usecases.runs import lifecycle
 from catalog_sync_app.api.routing import In, route
@@ -63,7 +63,7 @@ def get_sync_changes(run_id: str, query: PathPaging) -> ChangeList:
     """What the run changed, or would change, by path."""
     run = lifecycle.get_run(services(), run_id)
     page = lifecycle.run_changes(services(), run, query.path, query.page_size, query.page_token)
-    why = Why(CAUSES[run.kind], run.config_version, run.id, run.caller)
+    why = AuditContext(CAUSES[run.kind], run.config_version, run.id, run.caller)
     changes = [ChangeOut.because(each, why, run.started) for each in page.items]
     return ChangeList(changes=changes, next_page_token=page.next_token)
 

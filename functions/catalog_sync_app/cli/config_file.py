@@ -9,7 +9,7 @@ from pathlib import Path
 from catalog_sync_app.cli.api import Api, Json
 from catalog_sync_app.cli.failure import Failure, Refusal
 
-MOST_BYTES = 256 * 1024
+MAX_BYTES = 256 * 1024
 
 
 @dataclass(frozen=True)
@@ -42,11 +42,11 @@ class Document:
 def read(file: Path) -> Document:
     try:
         with file.open("rb") as stream:
-            content = stream.read(MOST_BYTES + 1)
+            content = stream.read(MAX_BYTES + 1)
     except OSError as error:
         raise Failure(f"{file} cannot be read ({error.strerror}). Name a configuration file.") from None
-    if len(content) > MOST_BYTES:
-        raise Failure(f"{file} is over a configuration's limit of {MOST_BYTES // 1024} KiB. Use * and ? more.")
+    if len(content) > MAX_BYTES:
+        raise Failure(f"{file} is over a configuration's limit of {MAX_BYTES // 1024} KiB. Use * and ? more.")
     return Document(str(file), content)
 
 

@@ -47,10 +47,10 @@ def pinned(view: Callable[Arguments, Response]) -> Callable[Arguments, Response]
 
 def page_base() -> Base:
     """The one in the address, or else the newest."""
-    book = config_cache.rulebook_as_saved(services())
-    version = _asked_version(book.version)
-    if version is None or version == book.version:
-        return Base(book.version, book.config)
+    config = config_cache.current_config(services())
+    version = _asked_version(config.version)
+    if version is None or version == config.version:
+        return Base(config.version, config.document)
     return Base(version, read_config(saved_text(version), is_stored=True).config)
 
 

@@ -138,7 +138,7 @@ def check_document() -> Response:
 @blueprint.post("/configuration/plan")
 def plan_document() -> Response:
     def plan() -> Response:
-        run = lifecycle.start_sync(services(), caller(), dry_run=True, config=_typed("text").encode())
+        run = lifecycle.start_sync(services(), caller(), dry_run=True, unsaved=_typed("text").encode())
         return go_to(".show_run", run_id=run.id)
 
     return _attempt(plan, show_document)
@@ -154,7 +154,7 @@ def _mapping_page(name: str, failure: ProblemDetails | None, form: Form) -> Resp
         targets.setdefault(field.name.partition(">")[0], {})[field.name] = f"{field.name} ({field.type})"
     if (chosen := form.get("to")) and not any(chosen in group for group in targets.values()):
         targets["Not in the list"] = {chosen: chosen}
-    vocabulary = config_cache.rulebook_as_saved(services()).names.vocabulary
+    vocabulary = config_cache.current_config(services()).names.vocabulary
     choices = {"sources": SOURCES, "targets": targets, "vocabulary": vocabulary}
     return page(name, failure, form=form, base=page_base(), listing=listing, outage=outage, **choices)
 

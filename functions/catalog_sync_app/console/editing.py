@@ -155,7 +155,7 @@ class _NumbersStayText(VersionedResolver):
 
 def _yaml(like: str) -> YAML:
     yaml = YAML()
-    yaml.Resolver, yaml.preserve_quotes, yaml.width = _NumbersStayText, True, yaml_document.MOST_BYTES
+    yaml.Resolver, yaml.preserve_quotes, yaml.width = _NumbersStayText, True, yaml_document.MAX_BYTES
     yaml.explicit_start = like.startswith("---")
     offset = 0 if "\n- " in like else 2
     yaml.indent(mapping=2, sequence=offset + 2, offset=offset)

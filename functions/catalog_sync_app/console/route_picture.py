@@ -8,8 +8,8 @@ from statistics import fmean
 from catalog_sync.rules.model import paths
 
 WIDTH, HEIGHT, GAP_X, GAP_Y = 200, 46, 40, 14
-_MOST_STEPS = 5
-_MOST_LETTERS = 24
+_MAX_STEPS = 5
+_MAX_LETTERS = 24
 
 Step = str | int
 """A node, or a number of nodes that are left out."""
@@ -58,8 +58,8 @@ def draw(routes: Sequence[Sequence[str]]) -> Picture:
 
 
 def _shortened(route: Sequence[str]) -> Tail:
-    kept = _MOST_STEPS - 2
-    return tuple(route) if len(route) <= _MOST_STEPS else (route[0], len(route) - kept - 1, *route[-kept:])
+    kept = _MAX_STEPS - 2
+    return tuple(route) if len(route) <= _MAX_STEPS else (route[0], len(route) - kept - 1, *route[-kept:])
 
 
 def _box(tail: Tail, x: float, y: float, is_origin: bool) -> Box:
@@ -67,7 +67,7 @@ def _box(tail: Tail, x: float, y: float, is_origin: bool) -> Box:
         return Box(x, y, "", f"{step:,} more steps", "", "gap")
     parent, _, name = step.rpartition(paths.SEPARATOR)
     role = "here" if len(tail) == 1 else "origin" if is_origin else "between"
-    return Box(x, y, step, _cut(name, _MOST_LETTERS), _cut(parent, _MOST_LETTERS + 6), role)
+    return Box(x, y, step, _cut(name, _MAX_LETTERS), _cut(parent, _MAX_LETTERS + 6), role)
 
 
 def _cut(label: str, most: int) -> str:

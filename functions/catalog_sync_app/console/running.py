@@ -17,7 +17,7 @@ _RECENT_RUNS = 5
 
 @blueprint.get("/")
 def home() -> Response:
-    config = config_cache.rulebook_as_saved(services()).config
+    config = config_cache.current_config(services()).document
     recent = lifecycle.list_runs(services(), _RECENT_RUNS, "").items
     return page("status", status=status(services()), config=config, runs=recent)
 

@@ -35,9 +35,9 @@ def unmatched_at_save(config: Config) -> list[str] | None:
 
 
 def _drops_last_include(wanted: Config) -> bool:
-    book = config_cache.rulebook_as_saved(services())
+    config = config_cache.current_config(services())
     # A stale form is refused anyway, so there is nothing to ask.
-    return book.version == form_version() and bool(book.config.scope.include) and not wanted.scope.include
+    return config.version == form_version() and bool(config.document.scope.include) and not wanted.scope.include
 
 
 def _as_numbers(unmatched: list[str] | None, config: Config) -> str:

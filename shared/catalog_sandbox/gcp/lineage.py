@@ -18,7 +18,7 @@ Pair = tuple[str, str]
 
 _RETENTION_S = 30 * 24 * 3600
 _MAX_ENTITIES = 20
-_LINKS_A_MESSAGE = 250
+_LINKS_PER_MESSAGE = 250
 _Direction = lineage_v1.SearchLineageStreamingRequest.SearchDirection
 
 
@@ -137,9 +137,9 @@ class Lineage:
         response_type = lineage_v1.SearchLineageStreamingResponse.pb()
         found = list(islice(self._walk(request), request.limits.max_results or 1000))
         responses = []
-        for start in range(0, len(found), _LINKS_A_MESSAGE):
+        for start in range(0, len(found), _LINKS_PER_MESSAGE):
             responses.append(response_type())
-            for depth, edge in found[start : start + _LINKS_A_MESSAGE]:
+            for depth, edge in found[start : start + _LINKS_PER_MESSAGE]:
                 _with_ends(responses[-1].links.add(depth=depth, location=edge.location), edge)
         if lost := sorted(self.unreachable.intersection(request.locations)):
             responses.append(

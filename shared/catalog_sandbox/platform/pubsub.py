@@ -21,8 +21,8 @@ TOPIC_NAME = re.compile(r"projects/[^/]+/topics/(?!goog)[A-Za-z][A-Za-z0-9_.~+%-
 ACKNOWLEDGING = frozenset({102, 200, 201, 202, 204})
 PUSHES_IN_FLIGHT = 32
 LARGEST_REQUEST = 10_000_000
-MOST_MESSAGES = 1000
-MOST_ATTRIBUTES = 100
+MAX_MESSAGES = 1000
+MAX_ATTRIBUTES = 100
 LONGEST_KEY = 256
 LONGEST_VALUE = 1024
 
@@ -91,8 +91,8 @@ class PubSubStandIn(Deliverer[Message]):
             raise Refused(grpc.StatusCode.NOT_FOUND, f"Resource not found (resource={request.topic.split('/')[-1]}).")
         if PublishRequest.pb(request).ByteSize() > LARGEST_REQUEST:
             raise invalid(f"Request payload size exceeds the limit: {LARGEST_REQUEST} bytes.")
-        if not 1 <= len(request.messages) <= MOST_MESSAGES:
-            raise invalid(f"A request holds 1 to {MOST_MESSAGES} messages, not {len(request.messages)}.")
+        if not 1 <= len(request.messages) <= MAX_MESSAGES:
+            raise invalid(f"A request holds 1 to {MAX_MESSAGES} messages, not {len(request.messages)}.")
         for message in request.messages:
             _check_message(message)
         return PublishResponse(message_ids=[self.publish(each.data, each.attributes) for each in request.messages])
@@ -101,8 +101,8 @@ class PubSubStandIn(Deliverer[Message]):
 def _check_message(message: PubsubMessage) -> None:
     if not message.data and not message.attributes:
         raise invalid("Each message must contain either non-empty data, or at least one attribute.")
-    if len(message.attributes) > MOST_ATTRIBUTES:
-        raise invalid(f"A message has at most {MOST_ATTRIBUTES} attributes.")
+    if len(message.attributes) > MAX_ATTRIBUTES:
+        raise invalid(f"A message has at most {MAX_ATTRIBUTES} attributes.")
     for key, value in message.attributes.items():
         if not 0 < len(key.encode()) <= LONGEST_KEY or key.lower().startswith("goog"):
             raise invalid(f'An attribute key has 1 to {LONGEST_KEY} bytes and does not begin with "goog".')

@@ -6,8 +6,8 @@ from typing import Any
 
 from catalog_sync.rules.model import paths
 
-MOST_NAMES = 1000
-MOST_BYTES = 4_000_000
+MAX_NAMES = 1000
+MAX_BYTES = 4_000_000
 
 
 @dataclass(frozen=True)
@@ -27,8 +27,8 @@ class GoogleChange:
 
 
 def read_message(data: bytes) -> Hint | GoogleChange:
-    if len(data) > MOST_BYTES:
-        return Hint(fault=f"it is over the limit of {MOST_BYTES:,} bytes")
+    if len(data) > MAX_BYTES:
+        return Hint(fault=f"it is over the limit of {MAX_BYTES:,} bytes")
     try:
         message = json.loads(data)
     except (ValueError, RecursionError):
@@ -46,8 +46,8 @@ def _hint(asset_ids: Any, named_paths: Any) -> Hint:
         return Hint(fault="asset_ids and paths must be lists")
     if not asset_ids and not named_paths:
         return Hint(fault="it names no asset_ids and no paths")
-    if len(asset_ids) + len(named_paths) > MOST_NAMES:
-        return Hint(fault=f"it names more than the limit of {MOST_NAMES:,} assets and paths")
+    if len(asset_ids) + len(named_paths) > MAX_NAMES:
+        return Hint(fault=f"it names more than the limit of {MAX_NAMES:,} assets and paths")
     ids = [each.lower() for each in asset_ids if isinstance(each, str) and paths.is_uuid(each)]
     tables = [paths.split_column(each)[0] for each in named_paths if isinstance(each, str)]
     tables = [table for table in tables if not paths.naming_fault(table)]

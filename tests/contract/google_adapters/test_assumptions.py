@@ -19,7 +19,7 @@ import pytest
 
 from catalog_sync.adapters.clock import SystemClock
 from catalog_sync.adapters.google import lineage
-from catalog_sync.adapters.google.catalog import MOST_ASPECTS
+from catalog_sync.adapters.google.catalog import MAX_ASPECTS
 from catalog_sync.ports.errors import Absent, AlreadyThere, DatasetAbsent, Stale
 from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.google import AspectPlace, GlossaryItem
@@ -38,7 +38,7 @@ def site(start):
     else:
         marts = [f"acme>mart>m{n}" for n in range(3)]
         given = estate(lineage=[edge for mart in marts for edge in ([ORDERS, mart], [mart, f"{mart}_copy"])])
-        given["google"][ORDERS]["columns"] |= {f"c{n}": {} for n in range(MOST_ASPECTS)}
+        given["google"][ORDERS]["columns"] |= {f"c{n}": {} for n in range(MAX_ASPECTS)}
         given["google"][ORDERS]["terms"] = ["Personal.Email"]
         _, google = start(given)
         path, aspect_type, term = ORDERS, "acme.global.governance", google.glossary.contents(GLOSSARY)[1][0].name
@@ -108,7 +108,7 @@ def test_a_full_lineage_answer_is_cut_only_in_its_last_level(site, monkeypatch):
 
     whole = edges()
     first_level = sum(upstream == root for upstream, _ in whole)
-    monkeypatch.setattr(lineage, "MOST_LINKS", first_level + 1)
+    monkeypatch.setattr(lineage, "MAX_LINKS", first_level + 1)
 
     assert len(whole) > first_level + 1
     assert edges() == whole
@@ -119,7 +119,7 @@ def test_the_full_view_lists_every_aspect_key(site):
     aspects = {AspectPlace(site.type.key, column): {site.field: "Contract"} for column in site.table.descriptions}
     site.catalog.write(site.entry, aspects)
     try:
-        assert len(aspects) > MOST_ASPECTS
+        assert len(aspects) > MAX_ASPECTS
         assert site.catalog.read(site.entry, [site.type.key]).aspects == aspects
     finally:
         site.catalog.write(site.entry, dict.fromkeys(aspects))

@@ -80,8 +80,8 @@ def test_a_node_with_more_children_than_an_answer_holds_is_read_by_pages(start):
 
 @pytest.mark.parametrize("seed", range(5))
 def test_no_edge_is_lost_wherever_the_limits_cut_a_tangle(start, monkeypatch, seed):
-    monkeypatch.setattr(lineage, "MOST_LINKS", 4 + 3 * seed)
-    monkeypatch.setattr(lineage, "MOST_DEPTH", 1 + seed)
+    monkeypatch.setattr(lineage, "MAX_LINKS", 4 + 3 * seed)
+    monkeypatch.setattr(lineage, "MAX_DEPTH", 1 + seed)
     draw = random.Random(seed)
     edges = {(draw.randrange(n), n) for n in range(1, 40)} | {
         (draw.randrange(40), draw.randrange(40)) for _ in range(40)

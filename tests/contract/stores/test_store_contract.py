@@ -8,7 +8,7 @@ import pytest
 
 from catalog_sync.ports.errors import Contended
 from catalog_sync.ports.store import ABSENT, PAGE_BYTES, Delete, Put
-from catalog_sync.usecases.state.repository import Shelf
+from catalog_sync.usecases.state.repository import Repository
 
 
 def bodies(store, *keys):
@@ -163,10 +163,10 @@ def test_no_conditional_increment_is_lost(store):
 
 
 def test_a_page_of_large_documents_ends_early_and_the_scan_goes_on(store):
-    shelf = Shelf("things", str, lambda text: text[0], first=lambda text: text[0], tags=lambda _: ["large"])
+    repository = Repository("things", str, lambda text: text[0], first=lambda text: text[0], tags=lambda _: ["large"])
     for letter in "abc":
-        store.commit([shelf.put(letter * (PAGE_BYTES // 2))])
+        store.commit([repository.put(letter * (PAGE_BYTES // 2))])
 
     assert len(store.scan("things", "first", limit=10)) == 2
-    assert [text[0] for text in shelf.each(store)] == ["a", "b", "c"]
-    assert sorted(text[0] for text in shelf.find(store, ["large"])) == ["a", "b", "c"]
+    assert [text[0] for text in repository.each(store)] == ["a", "b", "c"]
+    assert sorted(text[0] for text in repository.find(store, ["large"])) == ["a", "b", "c"]

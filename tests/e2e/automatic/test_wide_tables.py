@@ -41,14 +41,14 @@ def watch_peaks(app, monkeypatch):
     lock, sync_tables = threading.Lock(), sync_batch._sync_tables
     held, peaks = {"on_change": 0, "worker": 0}, {"on_change": 0, "worker": 0}
 
-    def watched(services, turn, cases, ledgers):
+    def watched(services, turn, snapshots, ledgers):
         function = "worker" if services is app.functions.services("worker") else "on_change"
-        assets = sum(len(case.feed.live) for case in cases)
+        assets = sum(len(snapshot.assets.live) for snapshot in snapshots)
         with lock:
             held[function] += assets
             peaks[function] = max(peaks[function], held[function])
         try:
-            return sync_tables(services, turn, cases, ledgers)
+            return sync_tables(services, turn, snapshots, ledgers)
         finally:
             with lock:
                 held[function] -= assets

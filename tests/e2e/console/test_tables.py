@@ -1,7 +1,7 @@
 import pytest
 
-from catalog_sync.rules.model.table_state import Record
-from catalog_sync.usecases.state.documents import RECORDS
+from catalog_sync.rules.model.table_state import TableState
+from catalog_sync.usecases.state.documents import TABLE_STATES
 from tests.e2e.console.support import visit
 from tests.e2e.estates import estate
 
@@ -12,7 +12,7 @@ NAMED = ["acme>mart>Orders_daily", "acme>sales>orders", "orders-eu>x>items", "or
 def deployment(deploy):
     deployment = deploy(estate())
     store = deployment.functions.services("api").store
-    store.commit([RECORDS.put(Record(path)) for path in [*NAMED, *(f"acme>bulk>t{n:03}" for n in range(400))]])
+    store.commit([TABLE_STATES.put(TableState(path)) for path in [*NAMED, *(f"acme>bulk>t{n:03}" for n in range(400))]])
     return deployment
 
 

@@ -8,14 +8,14 @@ import pytest
 import requests
 
 from catalog_sandbox.sandbox import Sandbox
-from catalog_sync.usecases.state.documents import LEASES, RECORDS
+from catalog_sync.usecases.state.documents import LEASES, TABLE_STATES
 from tests.e2e.estates import GOVERNANCE, governance
 from tests.e2e.faults import scenario
 from tests.e2e.faults.storm import Storm
 
 SEEDS = range(int(os.environ.get("FAULT_SEEDS", "1")))
 EDITS = 30
-MOST_EXTRA_HINTS = 300
+MAX_EXTRA_HINTS = 300
 
 
 def recover(deployment):
@@ -27,7 +27,7 @@ def recover(deployment):
 
 def hint_until_every_fault_has_happened(deployment, storm):
     """They are all about one table, so that they make up for no lost hint about the others."""
-    for _ in range(MOST_EXTRA_HINTS):
+    for _ in range(MAX_EXTRA_HINTS):
         if not storm.yet_to_happen:
             return
         deployment.world.publish(json.dumps({"paths": [scenario.RECEIVER]}).encode())
@@ -74,7 +74,7 @@ def test_after_recovery_both_sides_equal_a_fault_free_run(deploy, seed):
     assert (status["full_sync"], status["waiting"], status["conflicts"]) == (None, 0, 0)
     assert deployment.problems() == []
     assert [lease for lease in LEASES.each(store) if lease.until > deployment.clock.now()] == []
-    assert [record.table for record in RECORDS.each(store) if record.intents] == []
+    assert [record.table for record in TABLE_STATES.each(store) if record.intents] == []
     assert_the_audit_trail_ends_in_each_value(deployment)
 
 

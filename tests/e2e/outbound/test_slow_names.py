@@ -54,33 +54,33 @@ def pool():
 @pytest.mark.parametrize(("adapter", "method"), [("collibra", "vocabulary"), ("catalog", "aspect_type")])
 def test_work_that_needs_no_fresh_names_does_not_wait_for_them(app, services, pool, monkeypatch, adapter, method):
     slow = SlowCall(monkeypatch, getattr(services, adapter), method)
-    refreshing = pool.submit(config_cache.saved_rulebook, services, 1, app.clock.now())
+    refreshing = pool.submit(config_cache.config_at_version, services, 1, app.clock.now())
     assert slow.began.wait(PATIENCE)
 
-    assert pool.submit(config_cache.rulebook_as_saved, services).result(PATIENCE).version == 1
-    book = pool.submit(config_cache.saved_rulebook, services, 1).result(PATIENCE)
+    assert pool.submit(config_cache.current_config, services).result(PATIENCE).version == 1
+    resolved = pool.submit(config_cache.config_at_version, services, 1).result(PATIENCE)
     asked = app.clock.now()
-    second = pool.submit(config_cache.with_fresh_aspect_types, services, book, asked).result(PATIENCE)
+    second = pool.submit(config_cache.with_fresh_aspect_types, services, resolved, asked).result(PATIENCE)
     assert second.names.aspect_types_loaded >= asked
 
     slow.release.set()
     names = refreshing.result(PATIENCE).names
-    assert names.loaded > book.names.loaded
-    assert config_cache.rulebook_as_saved(services).names.aspect_types_loaded >= asked
+    assert names.loaded > resolved.names.loaded
+    assert config_cache.current_config(services).names.aspect_types_loaded >= asked
 
 
 def test_a_slow_second_opinion_holds_up_nothing_and_undoes_no_refresh(app, services, pool, monkeypatch):
-    book = config_cache.saved_rulebook(services, 1)
+    resolved = config_cache.config_at_version(services, 1)
     slow = SlowCall(monkeypatch, services.catalog, "aspect_type")
     asked = app.clock.now()
-    opinions = [pool.submit(config_cache.with_fresh_aspect_types, services, book, asked) for _ in range(4)]
+    opinions = [pool.submit(config_cache.with_fresh_aspect_types, services, resolved, asked) for _ in range(4)]
     assert slow.began.wait(PATIENCE)
 
-    refreshed = pool.submit(config_cache.saved_rulebook, services, 1, asked).result(PATIENCE)
+    refreshed = pool.submit(config_cache.config_at_version, services, 1, asked).result(PATIENCE)
     slow.release.set()
 
     assert all(each.result(PATIENCE).names.aspect_types_loaded >= asked for each in opinions)
-    assert config_cache.rulebook_as_saved(services).names == refreshed.names
+    assert config_cache.current_config(services).names == refreshed.names
     assert slow.calls == 2
 
 
@@ -89,24 +89,24 @@ def test_threads_that_need_fresh_names_share_one_call_even_if_it_fails(app, serv
     slow = SlowCall(monkeypatch, services.collibra, "vocabulary", error)
     app.clock.skip(600)
     due = app.clock.now()
-    asking = [pool.submit(config_cache.saved_rulebook, services, 1) for _ in range(8)]
+    asking = [pool.submit(config_cache.config_at_version, services, 1) for _ in range(8)]
     assert slow.began.wait(PATIENCE)
     time.sleep(0.3)
     slow.release.set()
 
     assert [each.exception(PATIENCE) for each in asking] == [error] * 8
     assert slow.calls == 1
-    assert config_cache.saved_rulebook(services, 1).names.loaded >= due
+    assert config_cache.config_at_version(services, 1).names.loaded >= due
 
 
 def test_a_slow_answer_for_an_old_version_does_not_bring_it_back(app, services, pool, monkeypatch):
     slow = SlowCall(monkeypatch, services.collibra, "vocabulary")
-    old = pool.submit(config_cache.saved_rulebook, services, 1, app.clock.now())
+    old = pool.submit(config_cache.config_at_version, services, 1, app.clock.now())
     assert slow.began.wait(PATIENCE)
     app.save(config(STATUS, scope={"exclude": ["acme"]}))
 
-    new = pool.submit(config_cache.saved_rulebook, services, 2, app.clock.now()).result(PATIENCE)
+    new = pool.submit(config_cache.config_at_version, services, 2, app.clock.now()).result(PATIENCE)
     slow.release.set()
 
     assert old.result(PATIENCE).version == 1
-    assert config_cache.rulebook_as_saved(services) is new
+    assert config_cache.current_config(services) is new

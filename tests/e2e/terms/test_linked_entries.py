@@ -1,7 +1,7 @@
 """Term links on an entry outside BigQuery, whose project has both an ID and a number."""
 
-from catalog_sync.rules.model.table_state import KnownLink, Record
-from catalog_sync.usecases.state.documents import RECORDS
+from catalog_sync.rules.model.table_state import KnownTermLink, TableState
+from catalog_sync.usecases.state.documents import TABLE_STATES
 from tests.e2e.deployment import writes
 from tests.e2e.terms.support import PHONE, REVENUE, linking, path, synced, world
 from tests.e2e.two_way.support import ENTRY, link
@@ -35,8 +35,8 @@ def test_a_repair_puts_our_link_in_the_place_of_a_hand_made_one_that_went(deploy
 
 def test_a_second_record_that_was_stored_under_the_projects_id_is_dropped(deploy):
     app = linked(deploy)
-    twin = Record(ENTRY, links={"theirs": KnownLink("theirs", "", "some term")})
-    app.functions.services("worker").store.commit([RECORDS.put(twin)])
+    twin = TableState(ENTRY, links={"theirs": KnownTermLink("theirs", "", "some term")})
+    app.functions.services("worker").store.commit([TABLE_STATES.put(twin)])
 
     with app.counting() as calls:
         run = app.repair()

@@ -13,7 +13,7 @@ from tests.e2e.terms.support import SECRET, assign, explained, holders, kinds, l
 
 FULL_SIZE = bool(os.environ.get("TERMS_FULL_SIZE"))
 full_size_only = pytest.mark.skipif(not FULL_SIZE, reason="slow: set TERMS_FULL_SIZE=1")
-CALLS_A_TERM = 1473
+CALLS_PER_TERM = 1473
 FIVE = {SECRET: {}} | {f"Classification.Kind {n}": {"inherits": [SECRET]} for n in range(4)}
 
 
@@ -51,7 +51,7 @@ def test_terms_go_down_a_thousand_tables_in_half_the_peers_calls(deploy, by, ter
         app.hint(path("t0")) if by == "hint" else full_sync(app)
 
     assert list(links(app).values()) == [set(terms)] * 1000
-    assert sum(calls.values()) <= CALLS_A_TERM * len(terms), calls
+    assert sum(calls.values()) <= CALLS_PER_TERM * len(terms), calls
     assert writes(again) == {}
     print(by, len(terms), sum(calls.values()), calls, again)
 
@@ -79,7 +79,7 @@ def test_other_mappings_add_nothing_to_a_terms_cost(deploy, by, kept):
             full_sync(app)
 
     assert len(holders(app)) == 1000
-    assert sum(calls.values()) - sum(without.values()) <= CALLS_A_TERM, calls
+    assert sum(calls.values()) - sum(without.values()) <= CALLS_PER_TERM, calls
     print(by, sum(calls.values()), calls, without)
 
 

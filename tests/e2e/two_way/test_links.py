@@ -4,8 +4,8 @@ from uuid import uuid4
 
 import pytest
 
-from catalog_sync.rules.assets.external_ids import IdLink
-from catalog_sync.usecases.state.documents import ID_LINKS
+from catalog_sync.rules.assets.external_ids import ExternalId
+from catalog_sync.usecases.state.documents import EXTERNAL_IDS
 from tests.e2e.estates import ORDERS
 from tests.e2e.two_way.support import (
     BOTH,
@@ -196,8 +196,8 @@ def test_a_lookup_costs_the_same_however_many_other_links_there_are(app, monkeyp
     def cost_among(others):
         ends = [("servicenow", f"CI-1{n}", "", "") for n in range(others // 2)]
         ends += [("bigquery", f"{COPY}>c{n}", COPY, f"c{n}") for n in range(others // 2)]
-        links = [IdLink(str(uuid4()), "", *end[:2], 0, table=end[2], column=end[3]) for end in ends]
-        store.commit([ID_LINKS.put(each) for each in links])
+        links = [ExternalId(str(uuid4()), "", *end[:2], 0, table=end[2], column=end[3]) for end in ends]
+        store.commit([EXTERNAL_IDS.put(each) for each in links])
         cost.clear()
         found = [links_of(app, ORDERS), links_of(app, TOTAL), links_to(app, "CI-1", "servicenow"), links_to(app, COPY)]
         assert list(map(len, found)) == [3, 2, 1, 1]

@@ -167,11 +167,11 @@ def test_the_last_of_a_thousand_overrides_wins():
     overrides = [{"path": f"acme>d{n}", "direction": "BOTH_DIRECTIONS"} for n in range(998)]
     overrides[:0] = [{"path": "acme>d7>t", "direction": "FROM_THIRD_PARTY"}]
     overrides += [{"path": "*>d8>t", "direction": "FROM_THIRD_PARTY"}]
-    book = bind(Config.model_validate({"directions": {"overrides": overrides}}), 1, Names())[0]
+    config = bind(Config.model_validate({"directions": {"overrides": overrides}}), 1, Names())[0]
 
-    assert {book.direction_at(f"acme>other>t>c{n}") for n in range(5000)} == {Direction.TO_THIRD_PARTY}
-    assert book.direction_at("acme>d7>t") is Direction.BOTH_DIRECTIONS
-    assert book.direction_at("acme>d8>t") is Direction.FROM_THIRD_PARTY
+    assert {config.direction_at(f"acme>other>t>c{n}") for n in range(5000)} == {Direction.TO_THIRD_PARTY}
+    assert config.direction_at("acme>d7>t") is Direction.BOTH_DIRECTIONS
+    assert config.direction_at("acme>d8>t") is Direction.FROM_THIRD_PARTY
 
 
 ALIAS_BOMBS = {
@@ -196,7 +196,7 @@ HEAVY = {
 @pytest.mark.parametrize("shape", [*ALIAS_BOMBS, *HEAVY])
 def test_a_heavy_document_of_any_shape_is_refused(shape):
     text = (ALIAS_BOMBS | HEAVY)[shape]
-    assert len(text) <= yaml_document.MOST_BYTES
+    assert len(text) <= yaml_document.MAX_BYTES
     assert read_config(text).mistakes
 
 

@@ -52,7 +52,7 @@ def test_a_third_bigquery_update_waits_ten_seconds_if_two_went_out(crash, must_w
     orders = Table("description")
     began = orders.now
     for text in ["One", "Two"]:
-        assert next_patch_at(orders.record) <= orders.now
+        assert next_patch_at(orders.table_state) <= orders.now
         orders.steward_sets(description=text)
         orders.sync(crash=crash)
-    assert (next_patch_at(orders.record) >= began + 10) == must_wait
+    assert (next_patch_at(orders.table_state) >= began + 10) == must_wait

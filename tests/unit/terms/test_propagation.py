@@ -62,7 +62,7 @@ def test_only_lasting_tables_receive(node):
 def test_a_look_at_one_table_outranks_an_older_survey():
     linked = frozenset(["secret"])
     origins = Origins(selected={"secret"}, hand_made={"old": HandMade(linked, 1), "unlinked": HandMade(frozenset(), 3)})
-    origins.adopt_survey({"unlinked": HandMade(linked, 2), "found": HandMade(linked, 2)}, started=2)
+    origins.adopt_inventory({"unlinked": HandMade(linked, 2), "found": HandMade(linked, 2)}, started=2)
 
     assert origins.by_term() == {"secret": {"found"}}
 

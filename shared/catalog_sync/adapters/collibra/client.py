@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from catalog_sync.adapters.collibra import organization, rest, rows
 from catalog_sync.adapters.collibra.activities import read_activities
-from catalog_sync.adapters.collibra.graph import VALUES_A_FILTER, Graph, Shape, id_in
+from catalog_sync.adapters.collibra.graph import VALUES_PER_FILTER, Graph, Shape, id_in
 from catalog_sync.adapters.collibra.scores import Marks, read_marks
 from catalog_sync.adapters.collibra.session import Json, Session
 from catalog_sync.parallel import in_chunks
@@ -28,7 +28,7 @@ from catalog_sync.rules.model.collibra import (
 )
 from catalog_sync.rules.model.paths import SEPARATOR, is_uuid
 
-PREFIXES_A_QUERY = 100
+PREFIXES_PER_QUERY = 100
 
 _NAME_ONLY = Shape(rows.NAME)
 
@@ -57,7 +57,7 @@ class CollibraClient:
     @_understood()
     def identify(self, ids: Collection[str]) -> list[AssetName]:
         found: dict[str, AssetName] = {}
-        for batch in in_chunks(_uuids(ids), VALUES_A_FILTER):
+        for batch in in_chunks(_uuids(ids), VALUES_PER_FILTER):
             where = {"_or": [id_in(batch), {"attributes": {"any": id_in(batch)}}]}
             found |= {row["id"]: rows.asset_name(row) for row in self._graph.rows("assets", where, _NAME_ONLY)}
         return list(found.values())
@@ -108,7 +108,7 @@ class CollibraClient:
         if wanted == set():
             return
         relation = {"type": id_in([rows.REPRESENTS_RELATION])}
-        if wanted and len(wanted) <= VALUES_A_FILTER:
+        if wanted and len(wanted) <= VALUES_PER_FILTER:
             relation["source"] = id_in(wanted)
         shape = Shape(rows.NAME, (rows.sources(relation),))
         where = {"incomingRelations": {"any": relation}} | _ids_after(after)
@@ -133,9 +133,9 @@ class CollibraClient:
         def is_asked_for(row: Json) -> bool:
             return row["fullName"] in full_names or bool(row["fullName"].startswith(starts))
 
-        exact = [{"fullName": {"in": batch}} for batch in in_chunks(sorted(full_names), VALUES_A_FILTER)]
+        exact = [{"fullName": {"in": batch}} for batch in in_chunks(sorted(full_names), VALUES_PER_FILTER)]
         found: dict[str, Json] = {}
-        for choices in in_chunks(exact + _starting_with(prefixes), PREFIXES_A_QUERY):
+        for choices in in_chunks(exact + _starting_with(prefixes), PREFIXES_PER_QUERY):
             for page in self._graph.pages("assets", {"_or": choices}, shape, is_asked_for):
                 found |= {row["id"]: row for row in page}
                 if meter := current_meter.get():
@@ -145,7 +145,7 @@ class CollibraClient:
     def _under(self, prefixes: Collection[str], where: Json, shape: Shape) -> Iterator[Json]:
         """One listing, so that it is in the order of IDs. No prefixes means everywhere."""
         starts = tuple(_outermost(prefixes))
-        narrowed = {"_or": _starting_with(starts)} if 0 < len(starts) <= PREFIXES_A_QUERY else {}
+        narrowed = {"_or": _starting_with(starts)} if 0 < len(starts) <= PREFIXES_PER_QUERY else {}
         found = self._graph.rows("assets", where | narrowed, shape)
         return (row for row in found if row["fullName"].startswith(starts or ""))
 

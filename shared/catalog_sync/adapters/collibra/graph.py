@@ -17,7 +17,7 @@ from catalog_sync.ports.errors import COLLIBRA, Unavailable
 
 NODE_BUDGET = 100_000
 LONGEST_LIST = 5000
-VALUES_A_FILTER = 1000
+VALUES_PER_FILTER = 1000
 KNOWN_TO_FIT = 70
 """Real instances have been recorded answering with more rows than this."""
 

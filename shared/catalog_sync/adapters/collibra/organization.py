@@ -7,7 +7,7 @@ from catalog_sync.adapters.collibra.graph import Graph, Nested, Root, Shape, id_
 from catalog_sync.adapters.collibra.session import Json
 from catalog_sync.rules.model.collibra import Named, Owner
 
-LEVELS_A_QUERY = 6
+LEVELS_PER_QUERY = 6
 
 
 def communities_above(graph: Graph, domain_ids: Collection[str]) -> dict[str, tuple[Named, ...]]:
@@ -40,7 +40,7 @@ def _nearest_owners(chain: list[Json]) -> tuple[Owner, ...]:
 def _chains(graph: Graph, domain_ids: Collection[str], lists: tuple[Nested, ...]) -> dict[str, list[Json]]:
     """For each domain: itself, then the communities above it, nearest first."""
     shape = Shape("name parent {id}", lists)
-    for _ in range(LEVELS_A_QUERY - 1):
+    for _ in range(LEVELS_PER_QUERY - 1):
         shape = Shape("name", lists, parent=shape)
     known: dict[str, Json] = {}
     root: Root = "domains"

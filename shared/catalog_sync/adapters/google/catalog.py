@@ -15,7 +15,7 @@ from catalog_sync.ports.pacing import Clock, Pacer
 from catalog_sync.rules.model.google import AspectPlace, AspectType, Entry, Field, Project
 
 COLUMN_PATH = "Schema."
-MOST_ASPECTS = 100
+MAX_ASPECTS = 100
 """An answer is cut here, and nothing says that it was."""
 PARALLEL_READS = 4
 
@@ -48,7 +48,7 @@ class GoogleCatalog:
 
         types = {*aspect_types, _SCHEMA}
         found = self._get(entry, types)
-        if len(found) >= MOST_ASPECTS:
+        if len(found) >= MAX_ASPECTS:
             found = self._complete(entry, types, found)
         places = ((place, aspect) for key, aspect in found.items() if (place := _place(key)))
         return Entry(
@@ -138,7 +138,7 @@ def _chunks(aspects_on_path: Mapping[str, int]) -> Iterator[list[str]]:
     chunk: list[str] = []
     size = 0
     for path, aspects in aspects_on_path.items():
-        if chunk and size + aspects > MOST_ASPECTS:
+        if chunk and size + aspects > MAX_ASPECTS:
             yield chunk
             chunk, size = [], 0
         chunk.append(path)

@@ -13,9 +13,9 @@ from catalog_sync.ports.pacing import Clock, Pacer
 from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.google import Edge
 
-MOST_ROOTS = 20
-MOST_DEPTH = 100
-MOST_LINKS = 10_000
+MAX_ROOTS = 20
+MAX_DEPTH = 100
+MAX_LINKS = 10_000
 LARGEST_PAGE = 100
 PARALLEL_READS = 4
 FAILED_STEPS = 3
@@ -111,7 +111,7 @@ class GoogleLineage:
             "root_criteria": {"entities": {"entities": [{"fully_qualified_name": node} for node in nodes]}},
             "direction": "DOWNSTREAM",
             "filters": {"entity_set": "ENTITIES"},
-            "limits": {"max_depth": MOST_DEPTH, "max_results": MOST_LINKS},
+            "limits": {"max_depth": MAX_DEPTH, "max_results": MAX_LINKS},
         }
         parts = self._call.retried(self._read_stream, request, "lineage.read", self._locations[0])
         links = [link for part in parts for link in part.links]
@@ -159,7 +159,7 @@ class GoogleLineage:
 
 def _next_unfinished(waiting: deque[str], finished: set[str]) -> list[str]:
     nodes: list[str] = []
-    while waiting and len(nodes) < MOST_ROOTS:
+    while waiting and len(nodes) < MAX_ROOTS:
         if (node := waiting.popleft()) not in finished:
             nodes.append(node)
     return nodes
@@ -167,7 +167,7 @@ def _next_unfinished(waiting: deque[str], finished: set[str]) -> list[str]:
 
 def _finished(roots: Iterable[str], links: Sequence[Any]) -> set[str]:
     """The nodes whose links all came back. The search is breadth first, so a full answer is cut in its last level."""
-    whole_levels = max(link.depth for link in links) - 1 if len(links) >= MOST_LINKS else MOST_DEPTH
+    whole_levels = max(link.depth for link in links) - 1 if len(links) >= MAX_LINKS else MAX_DEPTH
     if whole_levels < 1:
         return set()
     return {*roots, *(link.target.fully_qualified_name for link in links if link.depth < whole_levels)}

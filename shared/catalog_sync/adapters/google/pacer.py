@@ -12,7 +12,7 @@ from catalog_sync.ports.errors import BIGQUERY, CATALOG, LINEAGE, Throttled
 from catalog_sync.ports.pacing import Clock, Pace, Quota, current_lane
 from catalog_sync.settings import Settings
 
-CALLS_A_MINUTE: Mapping[str, int] = {
+CALLS_PER_MINUTE: Mapping[str, int] = {
     "catalog.read": 6000,
     "catalog.write": 1500,
     "aspect_type.read": 100,
@@ -37,12 +37,12 @@ _SERVICES = {"bigquery": BIGQUERY, "lineage": LINEAGE}
 class QuotaPacer:
     def __init__(self, settings: Settings, share: float, clock: Clock) -> None:
         for name, calls in settings.quotas.items():
-            if name not in CALLS_A_MINUTE:
-                raise ValueError(f"CATALOG_SYNC_QUOTAS names {name!r}; the quotas are {', '.join(CALLS_A_MINUTE)}")
+            if name not in CALLS_PER_MINUTE:
+                raise ValueError(f"CATALOG_SYNC_QUOTAS names {name!r}; the quotas are {', '.join(CALLS_PER_MINUTE)}")
             if calls < 1:
                 raise ValueError(f"CATALOG_SYNC_QUOTAS must allow {name} at least one call a minute")
         self._pacing = settings.pacing
-        self._quotas = {**CALLS_A_MINUTE, **settings.quotas}
+        self._quotas = {**CALLS_PER_MINUTE, **settings.quotas}
         self._share = share
         self._clock = clock
         self._lock = threading.Lock()

@@ -9,7 +9,7 @@ from catalog_sync.rules.config.schema import BIGQUERY_ISSUER
 from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.digest import digest
 from catalog_sync.rules.model.directions import Direction
-from catalog_sync.rules.model.table_state import Record
+from catalog_sync.rules.model.table_state import TableState
 
 
 class KeyPattern(StrEnum):
@@ -37,7 +37,7 @@ class RemoteRecord:
 
 
 @dataclass(frozen=True)
-class IdLink:
+class ExternalId:
     asset_id: str
     asset_name: str
     """Its full name, by which an asset re-imported under a new UUID takes the link over."""
@@ -79,22 +79,22 @@ def canonical(table: str, column: str) -> str:
     return paths.join(table, nested)
 
 
-def automatic_links(record: Record) -> Iterator[IdLink]:
+def automatic_links(table_state: TableState) -> Iterator[ExternalId]:
     """The links that syncing made by name. They are kept in the table's record, and cost no documents of their own."""
-    if paths.is_entry(record.table) or record.absent:
+    if paths.is_entry(table_state.table) or table_state.absent:
         return
-    created = datetime.fromtimestamp(record.created, UTC) if record.created else None
-    for source in record.sources:
+    created = datetime.fromtimestamp(table_state.created, UTC) if table_state.created else None
+    for source in table_state.sources:
         if source.in_google is not None and (source.column or not source.by_link):
-            yield IdLink(
+            yield ExternalId(
                 source.asset_id,
                 source.full_name,
                 BIGQUERY_ISSUER,
-                paths.join(record.table, source.in_google),
-                record.linked or record.checked or 0,
+                paths.join(table_state.table, source.in_google),
+                table_state.linked or table_state.checked or 0,
                 KeyPattern.RECYCLED_KEY,
                 source="catalog-sync",
-                remote=RemoteRecord("COLUMN" if source.column else record.kind, created),
-                table=record.table,
+                remote=RemoteRecord("COLUMN" if source.column else table_state.kind, created),
+                table=table_state.table,
                 column=source.in_google,
             )

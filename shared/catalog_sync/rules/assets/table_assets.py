@@ -3,17 +3,17 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from catalog_sync.rules.assets.external_ids import IdLink
-from catalog_sync.rules.config.resolved import Rulebook
+from catalog_sync.rules.assets.external_ids import ExternalId
+from catalog_sync.rules.config.resolved import ResolvedConfig
 from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.collibra import Asset, AssetName, Named
 from catalog_sync.rules.model.directions import Direction
 from catalog_sync.rules.model.problems import Kind, Problem
-from catalog_sync.rules.model.table_state import KnownSource, Record
+from catalog_sync.rules.model.table_state import KnownAsset, TableState
 
 
 @dataclass(frozen=True)
-class Source:
+class FeedingAsset:
     asset: Asset
     column: str
     """As Collibra spells it; empty for the table itself."""
@@ -43,9 +43,9 @@ class Rename:
 
 
 @dataclass
-class Feed:
-    live: list[Source] = field(default_factory=list)
-    kept: list[KnownSource] = field(default_factory=list)
+class TableAssets:
+    live: list[FeedingAsset] = field(default_factory=list)
+    kept: list[KnownAsset] = field(default_factory=list)
     """Missing, or no longer covered by the configuration. What we wrote for them stays."""
     missing: list[Missing] = field(default_factory=list)
     successors: dict[str, str] = field(default_factory=dict)
@@ -62,23 +62,29 @@ def column_key(name: str, columns: Collection[str]) -> str:
     return key if key in columns else key.replace(f"{paths.COLUMN_SUFFIX}>", ".").replace(">", ".")
 
 
-def follows(link: IdLink, full_name: str) -> bool:
+def follows(link: ExternalId, full_name: str) -> bool:
     """A table's columns follow its link by name."""
     return paths.covers(link.asset_name, full_name)
 
 
-def worth_remembering(book: Rulebook, record: Record) -> list[KnownSource]:
+def worth_remembering(config: ResolvedConfig, table_state: TableState) -> list[KnownAsset]:
     """Without the assets of a former system for which nothing of ours is left, as after a retraction."""
-    former = {each.asset_id for each in record.sources if not paths.from_full_name(each.full_name, book.config.systems)}
-    if not former or record.intents:
-        return record.sources
-    owners = {memory.asset_id for memory in record.values.values()} | {each.asset_id for each in record.conflicts}
-    linked = {link.term_id for link in record.links.values()}
-    owners |= {each.asset_id for each in record.sources if any(term.id in linked for term in each.terms)}
-    return [each for each in record.sources if each.asset_id in owners or each.asset_id not in former]
+    former = {
+        each.asset_id
+        for each in table_state.sources
+        if not paths.from_full_name(each.full_name, config.document.systems)
+    }
+    if not former or table_state.intents:
+        return table_state.sources
+    owners = {last_agreed.asset_id for last_agreed in table_state.values.values()} | {
+        each.asset_id for each in table_state.conflicts
+    }
+    linked = {link.term_id for link in table_state.links.values()}
+    owners |= {each.asset_id for each in table_state.sources if any(term.id in linked for term in each.terms)}
+    return [each for each in table_state.sources if each.asset_id in owners or each.asset_id not in former]
 
 
-def vanished_ids(live: Sequence[Source], known: Sequence[KnownSource]) -> set[str]:
+def vanished_ids(live: Sequence[FeedingAsset], known: Sequence[KnownAsset]) -> set[str]:
     """The assets and terms that we knew here and did not get this time."""
     now = {source.asset.id: {term.id for term in source.asset.terms} for source in live}
     assets = {each.asset_id for each in known} - now.keys()
@@ -86,58 +92,63 @@ def vanished_ids(live: Sequence[Source], known: Sequence[KnownSource]) -> set[st
 
 
 def trace(
-    book: Rulebook,
+    config: ResolvedConfig,
     table: str,
-    live: Sequence[Source],
-    known: Sequence[KnownSource],
-    links: Sequence[IdLink],
+    live: Sequence[FeedingAsset],
+    known: Sequence[KnownAsset],
+    links: Sequence[ExternalId],
     visible: Mapping[str, AssetName],
     purge: Collection[str],
-) -> Feed:
+) -> TableAssets:
     """`visible` tells which of the vanished IDs Collibra still has. Of the others, those in `purge` are gone."""
-    feed = Feed()
+    assets = TableAssets()
     here = {(source.asset.id, source.column) for source in live}
     by_name = {source.asset.full_name: source.asset.id for source in live}
     for old in known:
         if (old.asset_id, old.column) in here:
             continue
         now = visible.get(old.asset_id)
-        own_path = paths.from_full_name(old.full_name, book.config.systems)
+        own_path = paths.from_full_name(old.full_name, config.document.systems)
         if now is None and old.full_name in by_name:
-            feed.successors[old.asset_id] = by_name[old.full_name]
-        elif own_path is None or own_path not in book.scope:
-            feed.kept.append(old)
+            assets.successors[old.asset_id] = by_name[old.full_name]
+        elif own_path is None or own_path not in config.scope:
+            assets.kept.append(old)
         elif now and now.full_name != old.full_name:
-            feed.moved |= book.tables_in_scope([now]) - {table}
-            new_table = book.table_of(now)
+            assets.moved |= config.tables_in_scope([now]) - {table}
+            new_table = config.table_of(now)
             if new_table and new_table != table and not old.by_link:
-                feed.renames.add(Rename(table, new_table, of_column=bool(old.column)))
+                assets.renames.add(Rename(table, new_table, of_column=bool(old.column)))
         elif old.by_link and not any(follows(link, old.full_name) for link in links):
             continue
         elif now:
-            feed.kept.append(old)
+            assets.kept.append(old)
         elif old.asset_id not in purge:
-            feed.kept.append(old)
-            _note_missing(feed, table, "asset_missing", Missing(old.asset_id, old.domain))
-    before = {feed.successors.get(each.asset_id, each.asset_id): each for each in known}
-    feed.live = [_with_missing_terms(each, before.get(each.asset.id), feed, table, visible, purge) for each in live]
-    return feed
+            assets.kept.append(old)
+            _note_missing(assets, table, "asset_missing", Missing(old.asset_id, old.domain))
+    before = {assets.successors.get(each.asset_id, each.asset_id): each for each in known}
+    assets.live = [_with_missing_terms(each, before.get(each.asset.id), assets, table, visible, purge) for each in live]
+    return assets
 
 
 def _with_missing_terms(
-    source: Source, old: KnownSource | None, feed: Feed, table: str, visible: Collection[str], purge: Collection[str]
-) -> Source:
+    source: FeedingAsset,
+    old: KnownAsset | None,
+    assets: TableAssets,
+    table: str,
+    visible: Collection[str],
+    purge: Collection[str],
+) -> FeedingAsset:
     held = {term.id for term in source.asset.terms}
     gone = (term for term in (old.terms if old else ()) if term.id not in held and term.id not in visible)
     missing = tuple(term for term in gone if term.id not in purge)
     for term in missing:
-        _note_missing(feed, table, "term_missing", Missing(term.id, term.domain))
+        _note_missing(assets, table, "term_missing", Missing(term.id, term.domain))
     return replace(source, asset=replace(source.asset, terms=source.asset.terms + missing)) if missing else source
 
 
-def _note_missing(feed: Feed, table: str, kind: Kind, missing: Missing) -> None:
-    feed.missing.append(missing)
-    feed.problems.append(missing_problem(kind, table, missing))
+def _note_missing(assets: TableAssets, table: str, kind: Kind, missing: Missing) -> None:
+    assets.missing.append(missing)
+    assets.problems.append(missing_problem(kind, table, missing))
 
 
 def missing_problem(kind: Kind, table: str, missing: Missing) -> Problem:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
-from catalog_sync.rules.config.resolved import DESCRIPTION_TARGET, Names, Rule, Rulebook, Target, TypeTree
+from catalog_sync.rules.config.resolved import DESCRIPTION_TARGET, Names, ResolvedConfig, Rule, Target, TypeTree
 from catalog_sync.rules.config.schema import DESCRIPTION, Config, MappingNames, MappingSection
 from catalog_sync.rules.model.collibra import DESCRIPTION_ATTRIBUTE, AssetType, AttributeKind, AttributeType, Named
 from catalog_sync.rules.model.google import AspectType, Field
@@ -26,7 +26,7 @@ def aspect_type_names(config: Config, faulty: Iterable[MappingNames] = ()) -> li
     return list(dict.fromkeys(to.partition(">")[0] for to in targets if to and to != DESCRIPTION))
 
 
-def bind(config: Config, version: int, names: Names) -> tuple[Rulebook, list[Mistake]]:
+def bind(config: Config, version: int, names: Names) -> tuple[ResolvedConfig, list[Mistake]]:
     """A target with a faulty mapping gets no rule at all, or a less specific one would take over its values."""
     types = TypeTree(names.vocabulary)
     lookups = [_Lookup(index, mapping, names, types) for index, mapping in enumerate(config.mappings)]
@@ -35,13 +35,13 @@ def bind(config: Config, version: int, names: Names) -> tuple[Rulebook, list[Mis
     suspended = {_target_key(config.mappings[int(mistake.place[1])].to, names) for mistake in mistakes}
     sound = tuple(rule for rule in rules if rule and rule.target.key not in suspended)
     faults = tuple(f"{mistake.key}: {mistake.message}" for mistake in mistakes)
-    return Rulebook(config, version, names, types, sound, faults), mistakes
+    return ResolvedConfig(config, version, names, types, sound, faults), mistakes
 
 
-def unknown_names(faulty: Mapping[int, MappingNames], book: Rulebook) -> Iterator[Mistake]:
+def unknown_names(faulty: Mapping[int, MappingNames], config: ResolvedConfig) -> Iterator[Mistake]:
     """So that one mistake in a mapping does not hide the next."""
     for index, mapping in faulty.items():
-        yield from _Lookup(index, mapping, book.names, book.types).mistakes
+        yield from _Lookup(index, mapping, config.names, config.types).mistakes
 
 
 class _Lookup:

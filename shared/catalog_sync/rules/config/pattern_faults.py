@@ -7,7 +7,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable
 
-from catalog_sync.rules.config.scope import MOST_LEVELS
+from catalog_sync.rules.config.scope import MAX_LEVELS
 from catalog_sync.rules.model import paths
 
 _WILDCARDS = "*?"
@@ -47,7 +47,7 @@ def _fault(pattern: str, systems: Collection[str]) -> str | None:
 
 
 def _shape_fault(pattern: str, names: list[str]) -> str | None:
-    if len(names) > MOST_LEVELS:
+    if len(names) > MAX_LEVELS:
         return "has more than three levels; write project, project>dataset or project>dataset>table"
     if not all(names):
         return "has an empty level; write * to match any name"
@@ -103,7 +103,7 @@ def _likely(pattern: str, systems: Collection[str]) -> str:
     if not names[0] or any("," in name for name in names):
         return pattern
     project = (domain + names[0]).lower().replace("_", "-")
-    beneath = [name or "*" for name in names[1:MOST_LEVELS]]
+    beneath = [name or "*" for name in names[1:MAX_LEVELS]]
     if beneath:
         beneath[0] = beneath[0].replace("-", "_")
     return paths.join(project, *beneath)

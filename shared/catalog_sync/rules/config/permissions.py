@@ -1,6 +1,6 @@
 """The permissions that a configuration needs, by the part that each project plays."""
 
-from catalog_sync.rules.config.resolved import Rulebook
+from catalog_sync.rules.config.resolved import ResolvedConfig
 from catalog_sync.rules.config.schema import DESCRIPTION
 from catalog_sync.rules.model.collibra import SCHEMA_TYPE
 
@@ -22,14 +22,14 @@ KEEP_GLOSSARY = (
 )
 
 
-def on_data_projects(book: Rulebook) -> set[str]:
-    describes_datasets = any(rule.target.key == DESCRIPTION for rule in book.rules_for(SCHEMA_TYPE))
+def on_data_projects(config: ResolvedConfig) -> set[str]:
+    describes_datasets = any(rule.target.key == DESCRIPTION for rule in config.rules_for(SCHEMA_TYPE))
     wanted = {
         READ_TABLES: True,
-        DESCRIBE_TABLES: DESCRIPTION in book.targets,
+        DESCRIBE_TABLES: DESCRIPTION in config.targets,
         DESCRIBE_DATASETS: describes_datasets,
-        WRITE_ASPECTS: any(key != DESCRIPTION for key in book.targets),
-        LINK_TERMS: bool(book.glossary),
-        READ_LINEAGE: book.config.propagation is not None,
+        WRITE_ASPECTS: any(key != DESCRIPTION for key in config.targets),
+        LINK_TERMS: bool(config.glossary),
+        READ_LINEAGE: config.document.propagation is not None,
     }
     return {permission for group, needed in wanted.items() if needed for permission in group}

@@ -11,10 +11,10 @@ from pydantic_core import ErrorDetails
 
 from catalog_sync.rules.config import yaml_document
 from catalog_sync.rules.config.pattern_faults import telltale_systems
-from catalog_sync.rules.config.schema import MOST_MAPPINGS, MOST_PATTERNS, Config, Context, MappingNames, Section
+from catalog_sync.rules.config.schema import MAX_MAPPINGS, MAX_PATTERNS, Config, Context, MappingNames, Section
 from catalog_sync.rules.model.mistakes import Mistake, Place, suggestion
 
-MOST_MISTAKES = 2000
+MAX_MISTAKES = 2000
 _WORDING = {
     "missing": "This key is required.",
     "tuple_type": "This must be a list, such as [a, b].",
@@ -73,10 +73,10 @@ def read_config(text: str, is_stored: bool = False) -> Reading:
         return Reading(Config(), [Mistake((), _WORDING["model_type"], parsed.line_of(()))])
     too_many = list(_over_limits(data))
     config, errors, dropped = _sound_part(data, {each.place for each in too_many}, Context(_systems(data), is_stored))
-    mistakes = [*parsed.mistakes, *too_many, *(Mistake(each["loc"], _reword(each)) for each in errors[:MOST_MISTAKES])]
-    if len(errors) > MOST_MISTAKES:
-        message = f"There are {len(errors) - MOST_MISTAKES:,} more mistakes, from this one on."
-        mistakes.append(Mistake(errors[MOST_MISTAKES]["loc"], message))
+    mistakes = [*parsed.mistakes, *too_many, *(Mistake(each["loc"], _reword(each)) for each in errors[:MAX_MISTAKES])]
+    if len(errors) > MAX_MISTAKES:
+        message = f"There are {len(errors) - MAX_MISTAKES:,} more mistakes, from this one on."
+        mistakes.append(Mistake(errors[MAX_MISTAKES]["loc"], message))
     reading = Reading(config, mistakes, _faulty_mappings(data, errors), parsed, dropped)
     whole = [*_lacking(config, {place[0] for place in dropped}), *_clashes(config)]
     return replace(reading, mistakes=reading.with_later(whole))
@@ -159,11 +159,11 @@ def _over_limits(data: Any) -> Iterator[Mistake]:
         return len(value) if isinstance(value, list) else 0
 
     lists = [("scope", "include"), ("scope", "exclude"), ("directions", "overrides"), ("propagation", "stop")]
-    if (patterns := sum(length(*place) for place in lists)) > MOST_PATTERNS:
+    if (patterns := sum(length(*place) for place in lists)) > MAX_PATTERNS:
         longest = max(lists, key=lambda place: length(*place))
-        yield Mistake(longest, f"There are {patterns:,} patterns in all; the limit is {MOST_PATTERNS:,}. Use * or ?.")
-    if (mappings := length("mappings")) > MOST_MAPPINGS:
-        yield Mistake(("mappings",), f"There are {mappings:,} mappings; the limit is {MOST_MAPPINGS:,}.")
+        yield Mistake(longest, f"There are {patterns:,} patterns in all; the limit is {MAX_PATTERNS:,}. Use * or ?.")
+    if (mappings := length("mappings")) > MAX_MAPPINGS:
+        yield Mistake(("mappings",), f"There are {mappings:,} mappings; the limit is {MAX_MAPPINGS:,}.")
 
 
 def _lacking(config: Config, faulty_keys: set[str | int]) -> Iterator[Mistake]:

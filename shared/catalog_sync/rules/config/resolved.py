@@ -108,8 +108,8 @@ class TypeTree:
 
 
 @dataclass(frozen=True, eq=False)
-class Rulebook:
-    config: Config
+class ResolvedConfig:
+    document: Config
     version: int
     names: Names
     types: TypeTree
@@ -124,19 +124,19 @@ class Rulebook:
 
     @cached_property
     def scope(self) -> Scope:
-        return Scope(self.config.scope.include, self.config.scope.exclude)
+        return Scope(self.document.scope.include, self.document.scope.exclude)
 
     def may_write(self, table: str) -> bool:
         """An entry outside BigQuery has no path of its own; the scope governs the assets linked to it."""
-        return self.config.writes_anything and (paths.is_entry(table) or table in self.scope)
+        return self.document.writes_anything and (paths.is_entry(table) or table in self.scope)
 
     @cached_property
     def prefixes(self) -> list[str]:
-        return [system + paths.SEPARATOR for system in self.config.systems]
+        return [system + paths.SEPARATOR for system in self.document.systems]
 
     def path_of(self, asset: AssetName) -> str | None:
         """None for an asset that is not ours. Its type must suit its depth: a foreign key is named like a column."""
-        path = paths.from_full_name(asset.full_name, self.config.systems)
+        path = paths.from_full_name(asset.full_name, self.document.systems)
         is_ours = path and _TYPE_AT_DEPTH[len(paths.levels(path))] in self.types.ancestry(asset.type_id)
         return path if is_ours else None
 
@@ -163,10 +163,10 @@ class Rulebook:
 
     @cached_property
     def _overrides_last_first(self) -> Patterns:
-        return Patterns([each.path for each in reversed(self.config.directions.overrides)])
+        return Patterns([each.path for each in reversed(self.document.directions.overrides)])
 
     def direction_at(self, path: str) -> Direction:
-        directions, from_end = self.config.directions, self._overrides_last_first.first_index(path)
+        directions, from_end = self.document.directions, self._overrides_last_first.first_index(path)
         return directions.default if from_end is None else directions.overrides[-1 - from_end].direction
 
     @cached_property
@@ -178,6 +178,6 @@ class Rulebook:
             role_ids=frozenset(rule.role.id for rule in self.rules if rule.role),
             inherited_owners=any(rule.inherited for rule in self.rules),
             tags=any(rule.source == "tags" for rule in self.rules),
-            terms=self.config.uses_terms,
+            terms=self.document.uses_terms,
             scored_type_ids=frozenset(scored),
         )

@@ -21,8 +21,8 @@ from catalog_sync.rules.model.directions import Direction
 DESCRIPTION = "bigquery.description"
 BIGQUERY_ISSUER, CATALOG_ISSUER = "bigquery", "knowledge-catalog"
 DEFAULT_TARGET_TERM = "Classification.Confidential"
-MOST_PATTERNS = 1000
-MOST_MAPPINGS = 500
+MAX_PATTERNS = 1000
+MAX_MAPPINGS = 500
 
 NEVER_BLANK = {
     "scope": "This is blank, which would put everything in scope. If you mean that, write {} or leave the key out.",

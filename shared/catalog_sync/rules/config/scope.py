@@ -7,8 +7,8 @@ from functools import cache
 
 from catalog_sync.rules.model import paths
 
-MOST_LEVELS = 3
-_MOST_BEGINNINGS = 20
+MAX_LEVELS = 3
+_MAX_BEGINNINGS = 20
 
 
 def _literal_parts(pattern: str) -> list[str]:
@@ -62,9 +62,9 @@ def unmatched(patterns: Sequence[str], known: Collection[str]) -> list[str]:
 def beginnings(patterns: Sequence[str]) -> set[str]:
     """A few texts, as long as can be, such that every path that a pattern covers starts with one."""
     literal = [paths.levels(_literal_parts(pattern)[0]) for pattern in patterns]
-    for depth in range(MOST_LEVELS, 0, -1):
+    for depth in range(MAX_LEVELS, 0, -1):
         cut = {paths.SEPARATOR.join(names[:depth]) for names in literal}
-        if len(cut) <= _MOST_BEGINNINGS:
+        if len(cut) <= _MAX_BEGINNINGS:
             return cut
     return {""}
 

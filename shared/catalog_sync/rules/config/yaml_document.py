@@ -14,9 +14,9 @@ from ruamel.yaml.reader import ReaderError
 
 from catalog_sync.rules.model.mistakes import Mistake, Place
 
-MOST_BYTES = 256 * 1024
-MOST_NODES = 12_000
-MOST_DEPTH = 12
+MAX_BYTES = 256 * 1024
+MAX_NODES = 12_000
+MAX_DEPTH = 12
 
 
 class Unreadable(Exception):
@@ -96,8 +96,8 @@ class _Builder:
         return self._document
 
     def _node(self, event: Any, place: Place) -> Any:
-        if len(place) > MOST_DEPTH:
-            raise Unreadable(f"This is nested more than {MOST_DEPTH} deep.", _line(event))
+        if len(place) > MAX_DEPTH:
+            raise Unreadable(f"This is nested more than {MAX_DEPTH} deep.", _line(event))
         self._document.lines.setdefault(place, _line(event))
         if isinstance(event, events.AliasEvent):
             return self._alias(event)
@@ -150,10 +150,10 @@ class _Builder:
     def _count(self, size: _Size, event: Any) -> None:
         self._nodes += size.nodes
         self._letters += size.letters
-        if self._nodes > MOST_NODES:
-            raise Unreadable(f"With its aliases expanded, this holds over {MOST_NODES:,} values.", _line(event))
-        if self._letters > MOST_BYTES:
-            raise Unreadable(f"With its aliases expanded, this is over {MOST_BYTES // 1024} KiB.", _line(event))
+        if self._nodes > MAX_NODES:
+            raise Unreadable(f"With its aliases expanded, this holds over {MAX_NODES:,} values.", _line(event))
+        if self._letters > MAX_BYTES:
+            raise Unreadable(f"With its aliases expanded, this is over {MAX_BYTES // 1024} KiB.", _line(event))
 
 
 def _line(event: Any) -> int:

@@ -5,7 +5,7 @@ from typing import Literal
 
 from catalog_sync.rules.model.google import Table
 from catalog_sync.rules.model.history import Sign
-from catalog_sync.rules.model.table_state import Record
+from catalog_sync.rules.model.table_state import TableState
 
 RECREATED_LATELY_SECONDS = 3600
 
@@ -32,17 +32,19 @@ def kind_of_editor(principal: str) -> EditorKind:
     return "program" if principal.lower().endswith(".gserviceaccount.com") else "person"
 
 
-def notice_new_columns(record: Record, table: Table, now: float) -> None:
+def notice_new_columns(table_state: TableState, table: Table, now: float) -> None:
     """A column has no creation time. It is new if its type has changed, or if we saw the table without it."""
     types = table.column_types()
     for column, column_type in types.items():
-        if record.column_types.get(column, column_type) != column_type:
-            record.recreated[column] = now
-    dropped = record.column_types.keys() - types.keys()
+        if table_state.column_types.get(column, column_type) != column_type:
+            table_state.recreated[column] = now
+    dropped = table_state.column_types.keys() - types.keys()
     if dropped:
-        dropped &= {source.column.lower().replace(">", ".") for source in record.sources}
-    record.column_types = dict.fromkeys(dropped, "") | types
+        dropped &= {source.column.lower().replace(">", ".") for source in table_state.sources}
+    table_state.column_types = dict.fromkeys(dropped, "") | types
 
 
-def forget_old_recreations(record: Record, now: float) -> None:
-    record.recreated = {column: at for column, at in record.recreated.items() if now - at < RECREATED_LATELY_SECONDS}
+def forget_old_recreations(table_state: TableState, now: float) -> None:
+    table_state.recreated = {
+        column: at for column, at in table_state.recreated.items() if now - at < RECREATED_LATELY_SECONDS
+    }

@@ -5,7 +5,9 @@ A *slot* is one value's place in it: a target's key, `@`, and the column in lowe
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
 
 from catalog_sync.rules.model.collibra import HeldTerm, Named
 from catalog_sync.rules.model.digest import digest
@@ -24,7 +26,7 @@ def split_slot(slot: str) -> tuple[str, str]:
 
 
 @dataclass(slots=True)
-class Memory:
+class LastAgreed:
     """The last agreement on one value. While its `google` is not blank, the value is ours."""
 
     asset_id: str
@@ -60,7 +62,7 @@ class Memory:
 
 
 @dataclass(slots=True)
-class KnownLink:
+class KnownTermLink:
     """A term link as we last saw it."""
 
     name: str
@@ -71,7 +73,7 @@ class KnownLink:
 
 
 @dataclass(slots=True)
-class KnownSource:
+class KnownAsset:
     """An asset that fed the table when we last looked."""
 
     asset_id: str
@@ -95,12 +97,12 @@ class Step:
     target: str
     old: Any
     new: Any
-    memory: Memory | None = None
-    link: KnownLink | None = None
+    last_agreed: Annotated[LastAgreed | None, Field(alias="memory")] = None
+    link: KnownTermLink | None = None
 
 
 @dataclass(frozen=True)
-class Why:
+class AuditContext:
     cause: str
     config_version: int = 0
     run_id: str | None = None
@@ -112,7 +114,7 @@ class Intent:
     """Steps that were about to be written. Only a look at the destination tells whether they were."""
 
     steps: list[Step]
-    why: Why
+    why: AuditContext
     at: float
 
 
@@ -141,7 +143,7 @@ class Conflict:
 
 
 @dataclass
-class Record:
+class TableState:
     table: str
     synced: bool = False
     """Whether its mapped values were ever due. A table that only gets propagated terms is not."""
@@ -154,11 +156,11 @@ class Record:
     location: str = ""
     kind: str = ""
     absent: bool = False
-    sources: list[KnownSource] = field(default_factory=list)
-    values: dict[str, Memory] = field(default_factory=dict)
+    sources: list[KnownAsset] = field(default_factory=list)
+    values: dict[str, LastAgreed] = field(default_factory=dict)
     labels: dict[str, str] = field(default_factory=dict)
     """How each target was spelled, for when its mapping is gone."""
-    links: dict[str, KnownLink] = field(default_factory=dict)
+    links: dict[str, KnownTermLink] = field(default_factory=dict)
     """Ours and other people's, by ID."""
     conflicts: list[Conflict] = field(default_factory=list)
     intents: list[Intent] = field(default_factory=list)
@@ -198,8 +200,8 @@ class Record:
                 self.links[step.slot] = step.link
             elif step.link:
                 self.links.pop(step.slot, None)
-            elif step.memory:
-                self.values[step.slot] = step.memory
+            elif step.last_agreed:
+                self.values[step.slot] = step.last_agreed
             else:
                 self.values.pop(step.slot, None)
 
@@ -209,7 +211,7 @@ class Record:
         self.created = created
         if rebuilt:
             self.recreated[""] = created
-            intended = (step.memory for intent in self.intents for step in intent.steps if step.memory)
-            for memory in (*self.values.values(), *intended):
-                memory.rebuilt = True
+            intended = (step.last_agreed for intent in self.intents for step in intent.steps if step.last_agreed)
+            for last_agreed in (*self.values.values(), *intended):
+                last_agreed.rebuilt = True
         return rebuilt

@@ -9,12 +9,12 @@ from typing import Any
 from catalog_sync.rules.model.google import AspectPlace, AspectType, Entry
 from catalog_sync.rules.model.problems import Problem
 from catalog_sync.rules.model.table_state import Step, split_slot
-from catalog_sync.rules.planning.field_state import Slot
-from catalog_sync.rules.planning.snapshot import Case
-from catalog_sync.rules.values.conversions import MOST_ASPECT_BYTES
+from catalog_sync.rules.planning.field_state import FieldState
+from catalog_sync.rules.planning.snapshot import TableSnapshot
+from catalog_sync.rules.values.conversions import MAX_ASPECT_BYTES
 
 # A request holds 2 MB, and its encoding is larger than our JSON.
-MOST_REQUEST_BYTES = 1_000_000
+MAX_REQUEST_BYTES = 1_000_000
 _OVERHEAD_BYTES = 300
 
 
@@ -26,16 +26,16 @@ class AspectWrite:
     size: int
 
 
-def compose(case: Case, entry: Entry, steps: Sequence[Step], problems: list[Problem]) -> list[AspectWrite]:
+def compose(snapshot: TableSnapshot, entry: Entry, steps: Sequence[Step], problems: list[Problem]) -> list[AspectWrite]:
     by_place: dict[AspectPlace, dict[str, Step]] = defaultdict(dict)
     for step in steps:
         type_key, _, field_path = split_slot(step.slot)[0].partition(">")
         by_place[AspectPlace(type_key, step.column)][field_path] = step
     writes = []
     for place, changes in by_place.items():
-        aspect = _Aspect(case.sight.aspect_types[place.aspect_type], entry.aspects.get(place, {}), changes)
-        path = case.path_of(place.column)
-        problems += aspect.drop_until_it_fits(path, case)
+        aspect = _Aspect(snapshot.observed.aspect_types[place.aspect_type], entry.aspects.get(place, {}), changes)
+        path = snapshot.path_of(place.column)
+        problems += aspect.drop_until_it_fits(path, snapshot)
         problems += aspect.keep_required_fields(path)
         if changes:
             writes.append(AspectWrite(place, aspect.data or None, list(changes.values()), aspect.size))
@@ -48,7 +48,7 @@ def in_requests(writes: Sequence[AspectWrite]) -> Iterator[list[AspectWrite]]:
     size = 0
     for write in sorted(writes, key=lambda each: each.place.column):
         weight = write.size + _OVERHEAD_BYTES + 2 * len(write.place.column)
-        if request and size + weight > MOST_REQUEST_BYTES:
+        if request and size + weight > MAX_REQUEST_BYTES:
             yield request
             request, size = [], 0
         request.append(write)
@@ -75,14 +75,14 @@ class _Aspect:
             del self._changes[path]
         self._rebuild()
 
-    def drop_until_it_fits(self, path: str, case: Case) -> Iterator[Problem]:
+    def drop_until_it_fits(self, path: str, snapshot: TableSnapshot) -> Iterator[Problem]:
         """A value that does not fit counts as no value, so our stale one goes."""
-        while self.size > MOST_ASPECT_BYTES and (sets := [k for k, s in self._changes.items() if s.new is not None]):
+        while self.size > MAX_ASPECT_BYTES and (sets := [k for k, s in self._changes.items() if s.new is not None]):
             largest = max(sets, key=lambda each: _size(self._changes[each].new))
             step = self._changes.pop(largest)
-            message = f"A value does not fit {step.target}: the aspect would pass {MOST_ASPECT_BYTES:,} bytes."
+            message = f"A value does not fit {step.target}: the aspect would pass {MAX_ASPECT_BYTES:,} bytes."
             yield Problem("value_does_not_fit", path, message, cause=message)
-            if removal := _removal_of_ours(case, step):
+            if removal := _removal_of_ours(snapshot, step):
                 self._changes[largest] = removal
             self._rebuild()
 
@@ -102,17 +102,20 @@ class _Aspect:
     def _lacking(self) -> Iterator[str]:
         for path, field in self._type.fields.items():
             if field.required:
-                *records, name = path.split(".")
-                record: Any = self.data
-                for each in records:
-                    record = record.get(each) or {}
-                if record and name not in record:
+                *groups, name = path.split(".")
+                group: Any = self.data
+                for each in groups:
+                    group = group.get(each) or {}
+                if group and name not in group:
                     yield path
 
 
-def _removal_of_ours(case: Case, step: Step) -> Step | None:
-    target = case.target(split_slot(step.slot)[0])
-    move = target and Slot(step.slot, step.column, target, step.old, case.record.values.get(step.slot)).remove()
+def _removal_of_ours(snapshot: TableSnapshot, step: Step) -> Step | None:
+    target = snapshot.target(split_slot(step.slot)[0])
+    move = (
+        target
+        and FieldState(step.slot, step.column, target, step.old, snapshot.table_state.values.get(step.slot)).remove()
+    )
     return move if isinstance(move, Step) else None
 
 

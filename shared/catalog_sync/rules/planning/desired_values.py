@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from catalog_sync.rules.assets.table_assets import Source
+from catalog_sync.rules.assets.table_assets import FeedingAsset
 from catalog_sync.rules.config.resolved import Rule
 from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.collibra import (
@@ -19,7 +19,7 @@ from catalog_sync.rules.model.collibra import (
 from catalog_sync.rules.model.directions import Direction
 from catalog_sync.rules.model.problems import Problem
 from catalog_sync.rules.model.table_state import slot_of
-from catalog_sync.rules.planning.snapshot import Case
+from catalog_sync.rules.planning.snapshot import TableSnapshot
 from catalog_sync.rules.values import conversions, rich_text
 
 COLUMN_DESCRIPTION_LIMIT = 1024
@@ -30,8 +30,8 @@ NO_ASSET = Asset("", "", TABLE_TYPE, Named("", ""))
 
 
 @dataclass(slots=True)
-class Offer:
-    source: Source
+class DesiredValue:
+    source: FeedingAsset
     rule: Rule
     direction: Direction
     value: Any = None
@@ -40,48 +40,52 @@ class Offer:
     was_cut: bool = False
 
 
-def all_sources(case: Case) -> list[Source]:
-    described = any(not each.column for each in case.feed.live) or any(not each.column for each in case.feed.kept)
-    wants_terms = case.propagated or any(not memory.asset_id for memory in case.record.values.values())
+def feeding_assets(snapshot: TableSnapshot) -> list[FeedingAsset]:
+    described = any(not each.column for each in snapshot.assets.live) or any(
+        not each.column for each in snapshot.assets.kept
+    )
+    wants_terms = snapshot.propagated or any(
+        not last_agreed.asset_id for last_agreed in snapshot.table_state.values.values()
+    )
     if described or not wants_terms:
-        return case.feed.live
-    return [Source(NO_ASSET, "", case.book.direction_at(case.table)), *case.feed.live]
+        return snapshot.assets.live
+    return [FeedingAsset(NO_ASSET, "", snapshot.config.direction_at(snapshot.table)), *snapshot.assets.live]
 
 
-def rules_of(case: Case, source: Source) -> Sequence[Rule]:
-    rules = case.rules_for(source.asset.type_id)
+def rules_of(snapshot: TableSnapshot, source: FeedingAsset) -> Sequence[Rule]:
+    rules = snapshot.rules_for(source.asset.type_id)
     if source.asset is NO_ASSET:
         return [rule for rule in rules if rule.source == "terms"]
-    return [rule for rule in rules if rule.target.aspect_type] if paths.is_entry(case.table) else rules
+    return [rule for rule in rules if rule.target.aspect_type] if paths.is_entry(snapshot.table) else rules
 
 
-def collect(case: Case, problems: list[Problem]) -> dict[str, list[Offer]]:
-    offers: dict[str, list[Offer]] = defaultdict(list)
-    for source in all_sources(case):
-        column = case.columns.get(case.key_of(source.column))
+def collect(snapshot: TableSnapshot, problems: list[Problem]) -> dict[str, list[DesiredValue]]:
+    offers: dict[str, list[DesiredValue]] = defaultdict(list)
+    for source in feeding_assets(snapshot):
+        column = snapshot.columns.get(snapshot.key_of(source.column))
         if column is None:
-            problems += _column_not_found(case, source)
+            problems += _column_not_found(snapshot, source)
             continue
-        for rule, direction in _directed(source, rules_of(case, source)):
-            offer = Offer(source, rule, direction)
-            if direction is Direction.OTHER or _fill(offer, case, column, problems):
-                offers[slot_of(rule.target.key, column)].append(offer)
+        for rule, direction in _directed(source, rules_of(snapshot, source)):
+            desired = DesiredValue(source, rule, direction)
+            if direction is Direction.OTHER or _fill(desired, snapshot, column, problems):
+                offers[slot_of(rule.target.key, column)].append(desired)
     return offers
 
 
-def is_expected_absent(source: Source) -> bool:
+def is_expected_absent(source: FeedingAsset) -> bool:
     return (source.asset.status or "").lower() == MISSING_FROM_SOURCE
 
 
-def _column_not_found(case: Case, source: Source) -> Iterator[Problem]:
+def _column_not_found(snapshot: TableSnapshot, source: FeedingAsset) -> Iterator[Problem]:
     # An entry without a schema is a thing without columns, such as a bucket.
-    has_columns = case.knows_columns and (case.sight.table or len(case.columns) > 1)
-    if has_columns and not is_expected_absent(source) and not case.aim.terms_only:
-        message = f"Collibra has the column {source.column!r}, but {case.table} in Google does not."
-        yield Problem("column_not_found", case.path_of(source.column), message)
+    has_columns = snapshot.knows_columns and (snapshot.observed.table or len(snapshot.columns) > 1)
+    if has_columns and not is_expected_absent(source) and not snapshot.options.terms_only:
+        message = f"Collibra has the column {source.column!r}, but {snapshot.table} in Google does not."
+        yield Problem("column_not_found", snapshot.path_of(source.column), message)
 
 
-def _directed(source: Source, rules: Sequence[Rule]) -> Iterator[tuple[Rule, Direction]]:
+def _directed(source: FeedingAsset, rules: Sequence[Rule]) -> Iterator[tuple[Rule, Direction]]:
     """An attribute is written back from one place only: the asset's oldest link and its first two-way mapping."""
     taken = set()
     for rule in rules:
@@ -92,25 +96,25 @@ def _directed(source: Source, rules: Sequence[Rule]) -> Iterator[tuple[Rule, Dir
             yield rule, source.direction.outbound_half
 
 
-def _fill(offer: Offer, case: Case, column: str, problems: list[Problem]) -> bool:
+def _fill(desired: DesiredValue, snapshot: TableSnapshot, column: str, problems: list[Problem]) -> bool:
     """Gives the offer its value, and says whether its target applies here."""
-    rule, target = offer.rule, offer.rule.target
-    raw = raw_values(rule, offer.source.asset, () if column else [term.name for term in case.propagated])
-    if target.aspect_type and target.aspect_type.location not in ("global", case.sight.location):
+    rule, target = desired.rule, desired.rule.target
+    raw = raw_values(rule, desired.source.asset, () if column else [term.name for term in snapshot.propagated])
+    if target.aspect_type and target.aspect_type.location not in ("global", snapshot.observed.location):
         if raw:
             name, location = target.aspect_type.name, target.aspect_type.location
             message = f"The aspect type {name} applies only to entries in {location}, so it is not written elsewhere."
-            problems.append(Problem("aspect_type_location", case.table, message, cause=name))
+            problems.append(Problem("aspect_type_location", snapshot.table, message, cause=name))
         return False
     try:
-        offer.value, offer.was_cut = in_googles_form(rule, raw, column)
+        desired.value, desired.was_cut = in_googles_form(rule, raw, column)
     except conversions.Unfit as unfit:
-        offer.unfit = True
+        desired.unfit = True
         message = f"A value does not fit {target.label}: {unfit}."
-        problems.append(Problem("value_does_not_fit", case.path_of(column), message, cause=message))
-    if offer.was_cut and offer.direction.sends:
+        problems.append(Problem("value_does_not_fit", snapshot.path_of(column), message, cause=message))
+    if desired.was_cut and desired.direction.sends:
         message = f"The description is over BigQuery's limit of {_limit(column):,} characters, and was cut."
-        problems.append(Problem("description_too_long", case.path_of(column), message))
+        problems.append(Problem("description_too_long", snapshot.path_of(column), message))
     return True
 
 
@@ -126,17 +130,19 @@ def in_googles_form(rule: Rule, raw: Sequence[AttributeValue], column: str) -> t
     return fitted, fitted != value
 
 
-def rich_texts(offer: Offer) -> list[str]:
+def rich_texts(desired: DesiredValue) -> list[str]:
     """Collibra's values as HTML; none unless the attribute is rich text."""
-    attribute = offer.rule.attribute
+    attribute = desired.rule.attribute
     if attribute is None or attribute.kind is not AttributeKind.RICH_TEXT:
         return []
-    return [str(each) for each in raw_values(offer.rule, offer.source.asset)]
+    return [str(each) for each in raw_values(desired.rule, desired.source.asset)]
 
 
-def is_struck_out(offer: Offer) -> bool:
+def is_struck_out(desired: DesiredValue) -> bool:
     """Whether the offer is blank because all of its text is struck out."""
-    return offer.value is None and any("struck-out text" in rich_text.lost_in_plain(each) for each in rich_texts(offer))
+    return desired.value is None and any(
+        "struck-out text" in rich_text.lost_in_plain(each) for each in rich_texts(desired)
+    )
 
 
 def _limit(column: str) -> int:

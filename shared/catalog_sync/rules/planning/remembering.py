@@ -1,60 +1,66 @@
 """How a sync brings a table's record up to date, apart from the steps that land."""
 
-from catalog_sync.rules.assets.table_assets import Feed
-from catalog_sync.rules.model.table_state import Record, split_slot
+from catalog_sync.rules.assets.table_assets import TableAssets
+from catalog_sync.rules.model.table_state import TableState, split_slot
 from catalog_sync.rules.planning import plan_links
-from catalog_sync.rules.planning.plan import Plan, known_sources
-from catalog_sync.rules.planning.snapshot import Case
+from catalog_sync.rules.planning.plan import Plan, known_assets
+from catalog_sync.rules.planning.snapshot import TableSnapshot
 
 
-def follow_successors(case: Case) -> None:
-    for memory in case.record.values.values() if case.feed.successors else ():
-        if memory.asset_id in case.feed.successors:
-            memory.asset_id = case.feed.successors[memory.asset_id]
-            memory.reimported = True
+def follow_successors(snapshot: TableSnapshot) -> None:
+    for last_agreed in snapshot.table_state.values.values() if snapshot.assets.successors else ():
+        if last_agreed.asset_id in snapshot.assets.successors:
+            last_agreed.asset_id = snapshot.assets.successors[last_agreed.asset_id]
+            last_agreed.reimported = True
 
 
-def loses_a_source(record: Record, feed: Feed) -> bool:
+def loses_an_asset(table_state: TableState, assets: TableAssets) -> bool:
     """Once the record has forgotten an asset, no hint about that asset leads here any more."""
-    staying = {each.asset.id for each in feed.live} | {each.asset_id for each in feed.kept} | feed.successors.keys()
-    return any(each.asset_id not in staying for each in record.sources)
+    staying = (
+        {each.asset.id for each in assets.live} | {each.asset_id for each in assets.kept} | assets.successors.keys()
+    )
+    return any(each.asset_id not in staying for each in table_state.sources)
 
 
-def adopt(case: Case, plan: Plan, now: float) -> None:
+def adopt(snapshot: TableSnapshot, plan: Plan, now: float) -> None:
     """Takes over what holds whether or not the plan's steps land."""
-    record = case.record
-    record.values, record.sources = plan.memories, known_sources(case)
-    record.histories = plan.histories
-    targets = {split_slot(slot)[0] for slot in [*record.values, *(step.slot for step in plan.steps)]}
-    labels = record.labels | {key: target.label for key, target in case.book.targets.items()}
-    record.labels = {key: label for key, label in labels.items() if key in targets}
-    record.absent = False
-    if not case.aim.terms_only:
-        record.checked, record.config_version = now, case.book.version
-    if case.knows_columns and any(not each.by_link for each in case.feed.live):
-        record.linked = record.linked or now
+    table_state = snapshot.table_state
+    table_state.values, table_state.sources = plan.agreements, known_assets(snapshot)
+    table_state.histories = plan.histories
+    targets = {split_slot(slot)[0] for slot in [*table_state.values, *(step.slot for step in plan.steps)]}
+    labels = table_state.labels | {key: target.label for key, target in snapshot.config.targets.items()}
+    table_state.labels = {key: label for key, label in labels.items() if key in targets}
+    table_state.absent = False
+    if not snapshot.options.terms_only:
+        table_state.checked, table_state.config_version = now, snapshot.config.version
+    if snapshot.knows_columns and any(not each.by_link for each in snapshot.assets.live):
+        table_state.linked = table_state.linked or now
 
 
-def note_absence(case: Case) -> None:
-    record = case.record
-    record.absent, record.links, record.intents = True, {}, []
-    record.sources = known_sources(case)
-    if not record.sources:
-        record.forget()
-        record.absent = bool(case.propagated)
+def note_absence(snapshot: TableSnapshot) -> None:
+    table_state = snapshot.table_state
+    table_state.absent, table_state.links, table_state.intents = True, {}, []
+    table_state.sources = known_assets(snapshot)
+    if not table_state.sources:
+        table_state.forget()
+        table_state.absent = bool(snapshot.propagated)
 
 
-def round_off(case: Case) -> None:
+def round_off(snapshot: TableSnapshot) -> None:
     """However far the sync got. A table that was due is kept for the repair; one that was retracted is forgotten."""
-    record = case.record
-    if not case.aim.terms_only and case.feed.live:
-        record.synced = True
-        record.sources = record.sources or known_sources(case)
-    if case.aim.retract and not case.book.may_write(record.table) and not _has_anything_of_ours(record):
-        record.forget()
-    record.width = len(record.sources)
+    table_state = snapshot.table_state
+    if not snapshot.options.terms_only and snapshot.assets.live:
+        table_state.synced = True
+        table_state.sources = table_state.sources or known_assets(snapshot)
+    if (
+        snapshot.options.retract
+        and not snapshot.config.may_write(table_state.table)
+        and not _has_anything_of_ours(table_state)
+    ):
+        table_state.forget()
+    table_state.width = len(table_state.sources)
 
 
-def _has_anything_of_ours(record: Record) -> bool:
-    has_values = bool(record.values) and not record.absent
-    return has_values or bool(record.intents) or any(map(plan_links.is_ours, record.links))
+def _has_anything_of_ours(table_state: TableState) -> bool:
+    has_values = bool(table_state.values) and not table_state.absent
+    return has_values or bool(table_state.intents) or any(map(plan_links.is_ours, table_state.links))

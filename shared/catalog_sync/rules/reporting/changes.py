@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from catalog_sync.rules.model import paths
-from catalog_sync.rules.model.table_state import Conflict, Step, Why
+from catalog_sync.rules.model.table_state import AuditContext, Conflict, Step
 from catalog_sync.rules.reporting.resolution import Resolved
 
 
@@ -25,7 +25,7 @@ class AuditEntry:
     id: str
     table: str
     at: float
-    why: Why
+    why: AuditContext
     changes: list[Change]
 
 

@@ -62,7 +62,7 @@ def after_writing(
     """`is_due` says that the plan had a write for the value, and `is_halted` that its asset has another conflict."""
     for step in landed:
         if step.slot == conflict.slot:
-            written = step.memory
+            written = step.last_agreed
             now = Holdings(written.collibra, written.google) if written else Holdings(None, None)
             return Resolved(conflict, kept, now, settled=True)
     now = Holdings(conflict.collibra, conflict.google)

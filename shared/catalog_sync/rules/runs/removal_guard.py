@@ -7,14 +7,14 @@ from catalog_sync.rules.assets.table_assets import Missing
 from catalog_sync.rules.model.collibra import Named
 from catalog_sync.rules.model.problems import Problem
 
-MOST_MISSING = 10
-MOST_PERCENT = 30
-LIMITS = f"over {MOST_MISSING}, and over {MOST_PERCENT}%"
+MAX_MISSING = 10
+MAX_PERCENT = 30
+LIMITS = f"over {MAX_MISSING}, and over {MAX_PERCENT}%"
 _REASONS_SHOWN = 5
 
 
 def is_too_much(lost: int, total: int) -> bool:
-    return lost > MOST_MISSING and lost * 100 > total * MOST_PERCENT
+    return lost > MAX_MISSING and lost * 100 > total * MAX_PERCENT
 
 
 def count_by_domain(missing: Iterable[Missing]) -> Counter[Named]:

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 from catalog_sync.rules.assets.table_assets import Missing, column_key
 from catalog_sync.rules.model.problems import Problem
-from catalog_sync.rules.model.table_state import Record, split_slot
+from catalog_sync.rules.model.table_state import TableState, split_slot
 from catalog_sync.rules.planning import plan_links
-from catalog_sync.rules.runs.removal_guard import LIMITS, MOST_MISSING, is_too_much
+from catalog_sync.rules.runs.removal_guard import LIMITS, MAX_MISSING, is_too_much
 from catalog_sync.rules.terms import glossary
 from catalog_sync.rules.terms.origins import Origins
 
@@ -43,10 +43,14 @@ class TermCosts:
         self._causes: dict[str, set[str]] = defaultdict(set)
         self._labels = {term.id: glossary.label(term) for term in outlook.origins.terms.values()}
 
-    def add(self, record: Record) -> None:
-        links = {(link.column.lower(), link.term_id) for link in record.links.values() if plan_links.is_ours(link.name)}
-        fields = {split_slot(slot)[1] for slot, memory in record.values.items() if memory.source == "terms"}
-        held, surviving = self._places(record, fields | {column for column, _ in links})
+    def add(self, table_state: TableState) -> None:
+        links = {
+            (link.column.lower(), link.term_id) for link in table_state.links.values() if plan_links.is_ours(link.name)
+        }
+        fields = {
+            split_slot(slot)[1] for slot, last_agreed in table_state.values.items() if last_agreed.source == "terms"
+        }
+        held, surviving = self._places(table_state, fields | {column for column, _ in links})
         for column, term_id in held:
             is_lost = (column, term_id) not in surviving
             if self._with_links and (column, term_id) in links:
@@ -57,7 +61,7 @@ class TermCosts:
     @property
     def may_be_too_much(self) -> bool:
         """Whatever the totals turn out to be."""
-        return any(lost > MOST_MISSING for lost in self._lost.values())
+        return any(lost > MAX_MISSING for lost in self._lost.values())
 
     def hold(self, already: Collection[str]) -> dict[str, Problem]:
         """Why each further domain is held, by its ID: what is missing from it would cost a term too much."""
@@ -79,11 +83,11 @@ class TermCosts:
                     held.setdefault(domain.id, Problem("removal_held", "", message, cause=term_id))
         return held
 
-    def _places(self, record: Record, columns: Collection[str]) -> tuple[set[Place], set[Place]]:
+    def _places(self, table_state: TableState, columns: Collection[str]) -> tuple[set[Place], set[Place]]:
         """Where the table has terms, and where it would still have them."""
-        held = {("", term_id) for term_id in self._outlook.now.get(record.table, ())}
-        surviving = {("", term_id) for term_id in self._outlook.afterwards.get(record.table, ())}
-        for source in record.sources:
+        held = {("", term_id) for term_id in self._outlook.now.get(table_state.table, ())}
+        surviving = {("", term_id) for term_id in self._outlook.afterwards.get(table_state.table, ())}
+        for source in table_state.sources:
             for term in source.terms:
                 place = column_key(source.column, columns), term.id
                 held.add(place)

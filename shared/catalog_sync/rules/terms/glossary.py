@@ -8,11 +8,11 @@ from catalog_sync.rules.model.google import GlossaryItem
 from catalog_sync.rules.model.problems import Problem
 from catalog_sync.rules.values import conversions, rich_text
 
-MOST_TERMS = 5000
-MOST_CATEGORIES = 200
+MAX_TERMS = 5000
+MAX_CATEGORIES = 200
 # Google gives the limit both as 1,024 characters and as 1 KB.
-MOST_DESCRIPTION_BYTES = 1024
-MOST_NAME_BYTES = 256
+MAX_DESCRIPTION_BYTES = 1024
+MAX_NAME_BYTES = 256
 ID_PREFIX = "collibra-"
 
 
@@ -73,7 +73,7 @@ def own_id(item_name: str) -> str | None:
 
 
 def _display(name: str) -> str:
-    return conversions.cut(name, MOST_NAME_BYTES, "utf-8")
+    return conversions.cut(name, MAX_NAME_BYTES, "utf-8")
 
 
 class Contents:
@@ -118,19 +118,19 @@ class Contents:
         return next(foreign, GlossaryItem(name, display, self.glossary))
 
     def item_for(self, term: Term, parent: str) -> GlossaryItem:
-        definition = conversions.cut(rich_text.to_plain(term.definition), MOST_DESCRIPTION_BYTES, "utf-8")
+        definition = conversions.cut(rich_text.to_plain(term.definition), MAX_DESCRIPTION_BYTES, "utf-8")
         return GlossaryItem(own_term_name(self.glossary, term.id), _display(term.name), parent, definition)
 
     def lack_of_room(self, item: GlossaryItem) -> str | None:
         if self.has(item):
             return None
         if "/terms/" in item.name:
-            return f"it holds {MOST_TERMS:,} terms" if len(self.terms) >= MOST_TERMS else None
-        return f"it holds {MOST_CATEGORIES} categories" if len(self.categories) >= MOST_CATEGORIES else None
+            return f"it holds {MAX_TERMS:,} terms" if len(self.terms) >= MAX_TERMS else None
+        return f"it holds {MAX_CATEGORIES} categories" if len(self.categories) >= MAX_CATEGORIES else None
 
 
 def cut_definition(term: Term, item: GlossaryItem) -> list[Problem]:
     if not item.description.endswith("…") or item.description == rich_text.to_plain(term.definition):
         return []
-    message = f"The definition of {label(term)} is over {MOST_DESCRIPTION_BYTES:,} bytes, and was cut."
+    message = f"The definition of {label(term)} is over {MAX_DESCRIPTION_BYTES:,} bytes, and was cut."
     return [Problem("glossary_limit", "", message, cause=term.id)]

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
-from catalog_sync.rules.config.resolved import Rulebook
+from catalog_sync.rules.config.resolved import ResolvedConfig
 from catalog_sync.rules.config.schema import PropagationSection
 from catalog_sync.rules.config.scope import Patterns, Scope
 from catalog_sync.rules.model import paths
@@ -123,7 +123,7 @@ class Origins:
         parts = ((self.terms[term_id], sorted(tables)) for term_id, tables in self.by_term().items())
         return digest(config_version, *parts)
 
-    def adopt_survey(self, found: Mapping[str, HandMade], started: float) -> None:
+    def adopt_inventory(self, found: Mapping[str, HandMade], started: float) -> None:
         """A look at one table that is newer than the survey stands."""
         newer = {table: each for table, each in self.hand_made.items() if each.looked > started}
         self.hand_made = {table: each for table, each in found.items() if each.term_ids} | newer
@@ -160,12 +160,12 @@ def attribute(scope: Scope, selection: Selection, origins: Origins, edges: Edges
 
 
 def terms_without(
-    gone: Collection[str], book: Rulebook, section: PropagationSection, origins: Origins, edges: Edges
+    gone: Collection[str], config: ResolvedConfig, section: PropagationSection, origins: Origins, edges: Edges
 ) -> dict[str, set[str]]:
     """The IDs of the terms that each table would get if these assets and terms were gone."""
     terms = {term_id: term for term_id, term in origins.terms.items() if term_id not in gone}
-    selection = Selection(section, book.names.pinned, terms)
+    selection = Selection(section, config.names.pinned, terms)
     holdings = [each for each in origins.holdings if each.asset_id not in gone]
     left = replace(origins, terms=terms, selected=selection.selected(), holdings=holdings)
-    attributions = attribute(book.scope, selection, left, edges)
+    attributions = attribute(config.scope, selection, left, edges)
     return {table: {term.id for term in each.terms} for table, each in attributions.items()}

@@ -12,7 +12,7 @@ from catalog_sync.rules.values import rich_text
 
 JOINER = ";"
 ELLIPSIS = "…"
-MOST_ASPECT_BYTES = 120_000
+MAX_ASPECT_BYTES = 120_000
 _LARGEST_EXACT_INT = 2**53
 _NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 
@@ -98,8 +98,8 @@ def _whole_characters(text: str) -> str:
 
 
 def _within_limit(text: str) -> str:
-    if len(text.encode()) > MOST_ASPECT_BYTES:
-        raise Unfit(f"it is longer than the {MOST_ASPECT_BYTES:,} bytes that an aspect holds")
+    if len(text.encode()) > MAX_ASPECT_BYTES:
+        raise Unfit(f"it is longer than the {MAX_ASPECT_BYTES:,} bytes that an aspect holds")
     return text
 
 

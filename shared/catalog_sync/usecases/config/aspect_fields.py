@@ -15,7 +15,7 @@ def aspect_fields(services: Services) -> AspectFields:
 
 def refresh_aspect_fields(services: Services) -> AspectFields:
     settings = services.settings
-    mapped = (split_resource(name)[0] for name in aspect_type_names(config_cache.rulebook_as_saved(services).config))
+    mapped = (split_resource(name)[0] for name in aspect_type_names(config_cache.current_config(services).document))
     projects = dict.fromkeys([*(settings.aspect_type_projects or settings.data_projects), *mapped])
     found: dict[str, AspectType] = {}
     refusals = []

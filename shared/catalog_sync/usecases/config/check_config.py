@@ -8,13 +8,13 @@ from catalog_sync.parallel import in_parallel
 from catalog_sync.ports.errors import Refused
 from catalog_sync.rules.config import permissions
 from catalog_sync.rules.config.read_config import config_patterns
-from catalog_sync.rules.config.resolved import Rulebook, TypeTree
+from catalog_sync.rules.config.resolved import ResolvedConfig, TypeTree
 from catalog_sync.rules.config.schema import split_resource
 from catalog_sync.rules.config.scope import unmatched
 from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.collibra import SCHEMA_TYPE, TABLE_TYPE, AssetName
 from catalog_sync.rules.model.mistakes import Mistake, suggestion
-from catalog_sync.usecases.config.save_config import judge
+from catalog_sync.usecases.config.save_config import validate_config
 from catalog_sync.usecases.config.unmatched_patterns import with_asset_types
 from catalog_sync.usecases.services import Services
 
@@ -32,27 +32,27 @@ class Checkup:
 
 
 def check_config(services: Services, sent: bytes) -> Checkup:
-    judgement = judge(services, sent)
-    book = judgement.book
-    if any(not mistake.place for mistake in judgement.mistakes):
-        return Checkup(judgement.mistakes)
-    book = with_asset_types(services, book)
-    assets = list(services.collibra.names(book.types.under(SCHEMA_TYPE, TABLE_TYPE)))
-    systems = dict(Counter(filter(None, (_system_of(asset, book.types) for asset in assets))))
-    ours = {path for asset in assets if (path := book.path_of(asset))}
-    in_scope = [path for path in ours if path in book.scope]
+    validation = validate_config(services, sent)
+    config = validation.config
+    if any(not mistake.place for mistake in validation.mistakes):
+        return Checkup(validation.mistakes)
+    config = with_asset_types(services, config)
+    assets = list(services.collibra.names(config.types.under(SCHEMA_TYPE, TABLE_TYPE)))
+    systems = dict(Counter(filter(None, (_system_of(asset, config.types) for asset in assets))))
+    ours = {path for asset in assets if (path := config.path_of(asset))}
+    in_scope = [path for path in ours if path in config.scope]
     return Checkup(
-        judgement.mistakes,
+        validation.mistakes,
         len(in_scope),
-        unmatched(config_patterns(book.config), ours),
+        unmatched(config_patterns(config.document), ours),
         systems,
-        _lacking(services, book, set(map(paths.project_of, in_scope))),
-        list(_warnings(book, systems, len(ours), len(in_scope))),
+        _lacking(services, config, set(map(paths.project_of, in_scope))),
+        list(_warnings(config, systems, len(ours), len(in_scope))),
     )
 
 
-def _warnings(book: Rulebook, systems: dict[str, int], ours: int, in_scope: int) -> Iterator[str]:
-    for system in book.config.systems:
+def _warnings(config: ResolvedConfig, systems: dict[str, int], ours: int, in_scope: int) -> Iterator[str]:
+    for system in config.document.systems:
         if system not in systems:
             yield f"Collibra has no dataset or table under the system {system!r}.{suggestion(system, systems)}"
     if ours and not in_scope:
@@ -64,15 +64,15 @@ def _system_of(asset: AssetName, types: TypeTree) -> str:
     return paths.SEPARATOR.join(asset.full_name.split(paths.SEPARATOR)[:-depth])
 
 
-def _lacking(services: Services, book: Rulebook, data_projects: set[str]) -> dict[str, list[str]]:
+def _lacking(services: Services, config: ResolvedConfig, data_projects: set[str]) -> dict[str, list[str]]:
     needed: dict[str, set[str]] = defaultdict(set)
     unasked = () if services.settings.dataset_descriptions else permissions.DESCRIBE_DATASETS
-    for project in data_projects if book.config.writes_anything else ():
-        needed[project] |= permissions.on_data_projects(book).difference(unasked)
-    for aspect_type in book.names.aspect_types.values():
+    for project in data_projects if config.document.writes_anything else ():
+        needed[project] |= permissions.on_data_projects(config).difference(unasked)
+    for aspect_type in config.names.aspect_types.values():
         needed[aspect_type.project_id].update(permissions.USE_ASPECT_TYPES)
-    if book.glossary and book.config.glossary:
-        needed[services.projects.get(split_resource(book.config.glossary)[0]).id].update(permissions.KEEP_GLOSSARY)
+    if config.glossary and config.document.glossary:
+        needed[services.projects.get(split_resource(config.document.glossary)[0]).id].update(permissions.KEEP_GLOSSARY)
 
     def lacking(project: str) -> list[str]:
         try:

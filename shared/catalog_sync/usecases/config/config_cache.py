@@ -12,7 +12,7 @@ from catalog_sync.ports.errors import STORE, Absent, Refused
 from catalog_sync.rules.config import yaml_document
 from catalog_sync.rules.config.binding import aspect_type_names, bind
 from catalog_sync.rules.config.read_config import read_config
-from catalog_sync.rules.config.resolved import Names, Rulebook
+from catalog_sync.rules.config.resolved import Names, ResolvedConfig
 from catalog_sync.rules.config.schema import Config, split_resource
 from catalog_sync.rules.model.google import AspectType
 from catalog_sync.rules.model.mistakes import Mistake
@@ -32,57 +32,57 @@ OUTDATED_OWNER = "outdated-configuration"
 _MISTAKES_SHOWN = 5
 
 
-def saved_rulebook(services: Services, version: int, loaded_since: float = 0) -> Rulebook:
+def config_at_version(services: Services, version: int, loaded_since: float = 0) -> ResolvedConfig:
     # Another process's clock may be ahead, and no refresh could satisfy a time that is still to come.
     since = min(max(loaded_since, _oldest_fresh(services)), services.clock.now())
 
-    def is_stale(book: Rulebook) -> bool:
-        return book.config.writes_anything and book.names.loaded < since
+    def is_stale(config: ResolvedConfig) -> bool:
+        return config.document.writes_anything and config.names.loaded < since
 
-    def load(book: Rulebook) -> Names:
-        return load_names(services, book.config, book.names)
+    def load(config: ResolvedConfig) -> Names:
+        return load_names(services, config.document, config.names)
 
     return _refreshed(services, _remembered(services, version), "names", is_stale, load)
 
 
-def rulebook_as_saved(services: Services) -> Rulebook:
+def current_config(services: Services) -> ResolvedConfig:
     """The present one, without asking Collibra or Google anything."""
     return _remembered(services, read_control(services).config_version)
 
 
-def rulebook_for(services: Services, run: Run | None, control: Control, loaded_since: float = 0) -> Rulebook:
+def config_for(services: Services, run: Run | None, control: Control, loaded_since: float = 0) -> ResolvedConfig:
     if run is None or not run.dry_run:
-        return saved_rulebook(services, control.config_version, loaded_since)
-    run_id, book = services.memo.get("draft", ("", None))
+        return config_at_version(services, control.config_version, loaded_since)
+    run_id, config = services.memo.get("draft", ("", None))
     if run_id != run.id:
         draft = DRAFTS.one(services.store, run.id)
-        book, _ = _open(draft.config if draft else None)
-        services.memo["draft"] = run.id, book
-    assert isinstance(book, Rulebook)
-    return book
+        config, _ = _open(draft.config if draft else None)
+        services.memo["draft"] = run.id, config
+    assert isinstance(config, ResolvedConfig)
+    return config
 
 
-def with_fresh_aspect_types(services: Services, book: Rulebook, loaded_since: float) -> Rulebook:
+def with_fresh_aspect_types(services: Services, config: ResolvedConfig, loaded_since: float) -> ResolvedConfig:
     """For a second opinion on a value that does not fit."""
     since = min(loaded_since, services.clock.now())
 
-    def is_stale(book: Rulebook) -> bool:
-        return book.names.aspect_types_loaded < since
+    def is_stale(config: ResolvedConfig) -> bool:
+        return config.names.aspect_types_loaded < since
 
-    def load(book: Rulebook) -> Names:
-        return with_aspect_types(services, aspect_type_names(book.config), book.names)
+    def load(config: ResolvedConfig) -> Names:
+        return with_aspect_types(services, aspect_type_names(config.document), config.names)
 
-    remembered = _remembered_like(services, book)
+    remembered = _remembered_like(services, config)
     if remembered is None:
-        return book
+        return config
     fresh = _refreshed(services, remembered, "aspect types", is_stale, load)
     # What the batch did not read from Collibra would look removed.
-    return fresh if fresh.needs == book.needs else book
+    return fresh if fresh.needs == config.needs else config
 
 
-def aspect_type_by_key(services: Services, book: Rulebook, key: str) -> AspectType | None:
+def aspect_type_by_key(services: Services, config: ResolvedConfig, key: str) -> AspectType | None:
     """Also one that is not mapped any more. None if it has been deleted."""
-    if mapped := next((each for each in book.names.aspect_types.values() if each.key == key), None):
+    if mapped := next((each for each in config.names.aspect_types.values() if each.key == key), None):
         return mapped
     loaded, aspect_type = services.memo.get(f"aspect-type:{key}", (0, None))
     if loaded < _oldest_fresh(services):
@@ -103,26 +103,26 @@ def _oldest_fresh(services: Services) -> float:
     return services.clock.now() - NAMES_LAST_SECONDS
 
 
-def _remembered(services: Services, version: int) -> Rulebook:
+def _remembered(services: Services, version: int) -> ResolvedConfig:
     with _lock(services):
-        book: Rulebook | None = services.memo.get("rulebook")
-        if book is None or book.version != version:
-            book, tolerated = _open(CONFIGS.one(services.store, str(version)))
+        config: ResolvedConfig | None = services.memo.get("rulebook")
+        if config is None or config.version != version:
+            config, tolerated = _open(CONFIGS.one(services.store, str(version)))
             if tolerated:
                 _report(services, OUTDATED_OWNER, version, [_outdated(version, tolerated)])
-            services.memo["rulebook"] = book
-        return book
+            services.memo["rulebook"] = config
+        return config
 
 
-def _remembered_like(services: Services, book: Rulebook) -> Rulebook | None:
+def _remembered_like(services: Services, config: ResolvedConfig) -> ResolvedConfig | None:
     """None where another version has been opened since."""
-    remembered: Rulebook | None = services.memo.get("rulebook")
-    if remembered and remembered.version == book.version:
+    remembered: ResolvedConfig | None = services.memo.get("rulebook")
+    if remembered and remembered.version == config.version:
         return remembered
     return None
 
 
-def _open(saved: SavedConfig | None) -> tuple[Rulebook, list[Mistake]]:
+def _open(saved: SavedConfig | None) -> tuple[ResolvedConfig, list[Mistake]]:
     """Also gives what a save would refuse today, but an earlier release accepted."""
     if saved is None:
         return bind(Config(), 0, Names())[0], []
@@ -147,31 +147,31 @@ def _outdated(version: int, mistakes: Sequence[Mistake]) -> Problem:
 
 def _refreshed(
     services: Services,
-    book: Rulebook,
+    config: ResolvedConfig,
     what: str,
-    is_stale: Callable[[Rulebook], bool],
-    load: Callable[[Rulebook], Names],
-) -> Rulebook:
-    def refresh() -> Rulebook:
-        latest = _remembered_like(services, book) or book
+    is_stale: Callable[[ResolvedConfig], bool],
+    load: Callable[[ResolvedConfig], Names],
+) -> ResolvedConfig:
+    def refresh() -> ResolvedConfig:
+        latest = _remembered_like(services, config) or config
         return _rebound(services, latest, load(latest)) if is_stale(latest) else latest
 
-    refreshes: SingleFlight[Rulebook] = services.memo.setdefault("rulebook-refreshes", SingleFlight())
+    refreshes: SingleFlight[ResolvedConfig] = services.memo.setdefault("rulebook-refreshes", SingleFlight())
     # A refresh that was already under way may have begun too early for this caller.
-    while is_stale(book):
-        book = refreshes.run((what, book.version), refresh)
-    return book
+    while is_stale(config):
+        config = refreshes.run((what, config.version), refresh)
+    return config
 
 
-def _rebound(services: Services, book: Rulebook, names: Names) -> Rulebook:
+def _rebound(services: Services, config: ResolvedConfig, names: Names) -> ResolvedConfig:
     """While the names were being loaded, another refresh may have ended, or another version been opened."""
     with _lock(services):
-        remembered = _remembered_like(services, book)
+        remembered = _remembered_like(services, config)
         if remembered is None:
-            return bind(book.config, book.version, names)[0]
-        fresh = bind(book.config, book.version, names.with_newer_of(remembered.names))[0]
+            return bind(config.document, config.version, names)[0]
+        fresh = bind(config.document, config.version, names.with_newer_of(remembered.names))[0]
         suspended = [Problem("configuration", "", f"A mapping is suspended. {fault}") for fault in fresh.faults]
-        _report(services, OWNER, book.version, suspended)
+        _report(services, OWNER, config.version, suspended)
         services.memo["rulebook"] = fresh
         return fresh
 

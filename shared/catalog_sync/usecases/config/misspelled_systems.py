@@ -1,7 +1,7 @@
 """Finds the systems of a configuration that Collibra has only in another letter case."""
 
 from catalog_sync.ports.errors import ServiceError
-from catalog_sync.rules.config.resolved import Rulebook, TypeTree
+from catalog_sync.rules.config.resolved import ResolvedConfig, TypeTree
 from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.collibra import SCHEMA_TYPE, TABLE_TYPE
 from catalog_sync.rules.model.mistakes import Mistake
@@ -9,17 +9,17 @@ from catalog_sync.usecases.config.unmatched_patterns import with_asset_types
 from catalog_sync.usecases.services import Services
 
 
-def misspelled_systems(services: Services, book: Rulebook) -> list[Mistake]:
-    systems = book.config.systems
+def misspelled_systems(services: Services, config: ResolvedConfig) -> list[Mistake]:
+    systems = config.document.systems
     if not systems:
         return []
     try:
-        types = with_asset_types(services, book).types
+        types = with_asset_types(services, config).types
         empty = {system for system in set(systems) if not _has_assets(services, types, system)}
         spellings = _spellings(services, types, empty)
     except ServiceError:
         # Switching all writes off must work in an outage. The save that switches them on is checked.
-        if book.config.writes_anything:
+        if config.document.writes_anything:
             raise
         return []
     mistakes = []

@@ -7,10 +7,10 @@ from catalog_sync.ports.errors import Busy, Invalid, Outdated, Refused, ServiceE
 from catalog_sync.rules.config import yaml_document
 from catalog_sync.rules.config.binding import bind, unknown_names
 from catalog_sync.rules.config.read_config import Reading, read_config
-from catalog_sync.rules.config.resolved import Names, Rulebook, TypeTree
+from catalog_sync.rules.config.resolved import Names, ResolvedConfig, TypeTree
 from catalog_sync.rules.config.schema import Config, split_resource
 from catalog_sync.rules.model.mistakes import Mistake
-from catalog_sync.rules.model.table_state import Why
+from catalog_sync.rules.model.table_state import AuditContext
 from catalog_sync.rules.terms import term_selection
 from catalog_sync.usecases.config import config_cache
 from catalog_sync.usecases.config.load_names import load_names
@@ -20,13 +20,13 @@ from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state import audit, problems
 from catalog_sync.usecases.state.control import read_control
 from catalog_sync.usecases.state.documents import CONFIG_HISTORY, CONFIGS, CONTROL, ConfigVersion, Control, SavedConfig
-from catalog_sync.usecases.state.paging import Page, page_of_shelf
+from catalog_sync.usecases.state.paging import Page, page_of_repository
 from catalog_sync.usecases.state.repository import until_uncontended
 
 
 @dataclass(frozen=True)
-class Judgement:
-    book: Rulebook
+class Validation:
+    config: ResolvedConfig
     """Of the sound part."""
     mistakes: list[Mistake]
 
@@ -37,10 +37,10 @@ class Saved(ConfigVersion):
     """None where Collibra could not be asked, so that it is unknown."""
 
 
-def judge(services: Services, sent: bytes) -> Judgement:
-    if len(sent) > yaml_document.MOST_BYTES:
+def validate_config(services: Services, sent: bytes) -> Validation:
+    if len(sent) > yaml_document.MAX_BYTES:
         raise TooLarge(
-            f"The configuration is over the limit of {yaml_document.MOST_BYTES // 1024} KiB. Use * and ? more."
+            f"The configuration is over the limit of {yaml_document.MAX_BYTES // 1024} KiB. Use * and ? more."
         )
     try:
         reading = read_config(yaml_document.decode(sent))
@@ -52,26 +52,28 @@ def judge(services: Services, sent: bytes) -> Judgement:
         # An outage must not hide the mistakes that need no service to be seen.
         if not reading.mistakes:
             raise
-        return Judgement(bind(Config(), 0, Names())[0], reading.mistakes)
+        return Validation(bind(Config(), 0, Names())[0], reading.mistakes)
 
 
-def _with_names_looked_up(services: Services, reading: Reading) -> Judgement:
-    config, faulty, later = reading.config, reading.faulty_mappings, list[Mistake]()
-    has_names = config.writes_anything or faulty
-    names = load_names(services, config, Names(), faulty.values()) if has_names else Names()
-    names = replace(names, glossary=_glossary(services, config, later), pinned=_pins(services, config, names, later))
-    book, unbound = bind(config, 0, names)
-    later += misspelled_systems(services, book)
-    return Judgement(book, reading.with_later([*later, *unbound], unknown_names(faulty, book)))
+def _with_names_looked_up(services: Services, reading: Reading) -> Validation:
+    document, faulty, later = reading.config, reading.faulty_mappings, list[Mistake]()
+    has_names = document.writes_anything or faulty
+    names = load_names(services, document, Names(), faulty.values()) if has_names else Names()
+    names = replace(
+        names, glossary=_glossary(services, document, later), pinned=_pins(services, document, names, later)
+    )
+    config, unbound = bind(document, 0, names)
+    later += misspelled_systems(services, config)
+    return Validation(config, reading.with_later([*later, *unbound], unknown_names(faulty, config)))
 
 
 def approved(services: Services, sent: bytes, caller: str) -> tuple[SavedConfig, Config]:
-    judgement = judge(services, sent)
-    if mistakes := judgement.mistakes:
+    validation = validate_config(services, sent)
+    if mistakes := validation.mistakes:
         count = "a mistake" if len(mistakes) == 1 else f"{len(mistakes)} mistakes"
         raise Invalid(f"The configuration has {count}.", mistakes)
     encoded = base64.b64encode(sent).decode()
-    return SavedConfig(0, services.clock.now(), caller, encoded, judgement.book.names), judgement.book.config
+    return SavedConfig(0, services.clock.now(), caller, encoded, validation.config.names), validation.config.document
 
 
 def save_config(services: Services, sent: bytes, caller: str, replaces: int | None = None) -> Saved:
@@ -84,7 +86,7 @@ def save_config(services: Services, sent: bytes, caller: str, replaces: int | No
         _require_savable(control, replaces)
         saved = replace(unnumbered, version=control.config_version + 1)
         writes = [CONTROL.put(replace(control, config_version=saved.version), expected), CONFIGS.put(saved)]
-        why = Why("save", saved.version, caller=caller)
+        why = AuditContext("save", saved.version, caller=caller)
         audit.commit_event(services, why, "configuration", control.config_version or None, saved.version, writes)
         return saved
 
@@ -108,7 +110,7 @@ def saved_document(services: Services, version: int | None = None) -> tuple[int,
 
 
 def config_history(services: Services, size: int, token: str) -> Page[ConfigVersion]:
-    return page_of_shelf(services, CONFIG_HISTORY, size, token, descending=True)
+    return page_of_repository(services, CONFIG_HISTORY, size, token, descending=True)
 
 
 def _require_savable(control: Control, replaces: int | None) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from catalog_sync.ports.store import Index
 from catalog_sync.usecases.services import Services
-from catalog_sync.usecases.state.documents import RECORD_SUMMARIES, RecordSummary, name_first
+from catalog_sync.usecases.state.documents import TABLE_SUMMARIES, TableSummary, name_first
 from catalog_sync.usecases.state.paging import Page, Position, page_of
 from catalog_sync.usecases.state.repository import Stored
 
@@ -15,8 +15,8 @@ def search_tables(services: Services, search: str, size: int, token: str) -> Pag
     """The datasets and tables that we know: those whose name begins so, then those whose path does."""
     search = search[:_LONGEST_SEARCH]
 
-    def scan(index: Index, prefix: str, after: Position) -> Iterator[Stored[RecordSummary]]:
-        return RECORD_SUMMARIES.scan(services.store, index, prefix, after=after, page_size=size + 1)
+    def scan(index: Index, prefix: str, after: Position) -> Iterator[Stored[TableSummary]]:
+        return TABLE_SUMMARIES.scan(services.store, index, prefix, after=after, page_size=size + 1)
 
     def read(position: Position) -> Iterator[tuple[Position, list[str]]]:
         # A position's value starts with a letter that says which of the two scans it is in.

@@ -10,13 +10,13 @@ from catalog_sync.usecases.runs.close_run import close_run, start_removal
 from catalog_sync.usecases.runs.list_tables import list_tables
 from catalog_sync.usecases.scheduling import waiting
 from catalog_sync.usecases.scheduling.leases import leasing
-from catalog_sync.usecases.scheduling.time_slice import Shift
+from catalog_sync.usecases.scheduling.time_slice import TimeSlice
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state import jobs
 from catalog_sync.usecases.state.control import read_control
 from catalog_sync.usecases.state.documents import RUNS, TICKETS
 from catalog_sync.usecases.state.jobs import AdvanceJob
-from catalog_sync.usecases.terms.glossary.link_inventory import survey_links
+from catalog_sync.usecases.terms.glossary.link_inventory import take_link_inventory
 
 FRESH_NAMES_SECONDS = 60
 
@@ -28,22 +28,22 @@ def advance_run(services: Services, job: AdvanceJob) -> None:
         if name not in leases:
             jobs.queue_once(services, [job], window=0.5)
             return
-        shift = Shift.begin(services, leases[name])
+        time_slice = TimeSlice.begin(services, leases[name])
         try:
-            while _take_a_step(services, job.run_id, shift):
+            while _take_a_step(services, job.run_id, time_slice):
                 pass
         except Throttled as throttled:
-            _note_interruption(services, job.run_id, shift, str(throttled))
+            _note_interruption(services, job.run_id, time_slice, str(throttled))
             raise
 
 
-def _note_interruption(services: Services, run_id: str, shift: Shift, cause: str) -> None:
+def _note_interruption(services: Services, run_id: str, time_slice: TimeSlice, cause: str) -> None:
     """The watchdog takes a new slice for progress, so a shift that got nothing done adds none."""
-    slices = 1 if shift.has_progress else 0
+    slices = 1 if time_slice.has_progress else 0
     lifecycle.update_run(services, run_id, lambda run: replace(run, slices=run.slices + slices, interruption=cause))
 
 
-def _take_a_step(services: Services, run_id: str, shift: Shift) -> bool:
+def _take_a_step(services: Services, run_id: str, time_slice: TimeSlice) -> bool:
     """Says whether another can follow at once."""
     run, control = RUNS.one(services.store, run_id), read_control(services)
     if run is None or run.state != "running" or waiting.is_blocked(control, run):
@@ -51,18 +51,18 @@ def _take_a_step(services: Services, run_id: str, shift: Shift) -> bool:
     if run.phase in ("syncing", "removing") and TICKETS.head(services.store, prefix=f"{run_id}|pending|"):
         return False
     # The listing asks for assets by type, so it would miss those of a subtype that we have not heard of.
-    book = config_cache.rulebook_for(services, run, control, loaded_since=run.started - FRESH_NAMES_SECONDS)
-    shift = replace(shift, run=run)
+    config = config_cache.config_for(services, run, control, loaded_since=run.started - FRESH_NAMES_SECONDS)
+    time_slice = replace(time_slice, run=run)
     match run.phase:
         case "surveying":
-            survey_links(services, book, run, shift)
+            take_link_inventory(services, config, run, time_slice)
             return lifecycle.update_run(services, run_id, lambda latest: replace(latest, phase="listing")) is not None
         case "listing":
-            following = list_tables(services, book, run, shift)
+            following = list_tables(services, config, run, time_slice)
         case "syncing":
-            following = start_removal(services, book, run, shift)
+            following = start_removal(services, config, run, time_slice)
         case "removing":
-            close_run(services, book, run, shift)
+            close_run(services, config, run, time_slice)
             return False
     if following and TICKETS.head(services.store, prefix=f"{run_id}|pending|"):
         lifecycle.wake(services, following)

@@ -5,48 +5,48 @@ from dataclasses import replace
 
 from catalog_sync.parallel import in_chunks
 from catalog_sync.rules.assets.table_assets import Missing
-from catalog_sync.rules.config.resolved import Rulebook
+from catalog_sync.rules.config.resolved import ResolvedConfig
 from catalog_sync.rules.model import paths
 from catalog_sync.rules.runs import removal_guard
 from catalog_sync.rules.runs.run import Run, RunState, Ticket
 from catalog_sync.usecases.runs import lifecycle
 from catalog_sync.usecases.runs.guard_removal import held_domains
-from catalog_sync.usecases.runs.list_tables import WRITES_A_COMMIT, issue
-from catalog_sync.usecases.scheduling.time_slice import Shift
+from catalog_sync.usecases.runs.list_tables import WRITES_PER_COMMIT, issue
+from catalog_sync.usecases.scheduling.time_slice import TimeSlice
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state import jobs, problems
-from catalog_sync.usecases.state.documents import MARKS, PROBLEMS, SURVEYS, TICKETS, ticket_key
+from catalog_sync.usecases.state.documents import LINK_INVENTORIES, PROBLEMS, TERMS_REQUESTS, TICKETS, ticket_key
 from catalog_sync.usecases.state.jobs import DrainJob, TermsJob
 from catalog_sync.usecases.state.run_notes import read_notes
 from catalog_sync.usecases.terms.glossary.publish_terms import unpublish_unused
 from catalog_sync.usecases.terms.update_terms import TermsOutcome, update_terms_for_run
 
 
-def start_removal(services: Services, book: Rulebook, run: Run, shift: Shift) -> Run | None:
+def start_removal(services: Services, config: ResolvedConfig, run: Run, time_slice: TimeSlice) -> Run | None:
     hold = ""
     if not run.failure and next(TICKETS.find(services.store, [f"{run.id}:unread"]), None) is None:
         bereft = {ticket.table: ticket for ticket in TICKETS.find(services.store, [f"{run.id}:missing"])}
         missing = [*run.missing, *(each for ticket in bereft.values() for each in ticket.missing)]
-        held = {} if run.force else held_domains(services, book, run, shift, missing, bereft)
+        held = {} if run.force else held_domains(services, config, run, time_slice, missing, bereft)
         if not run.dry_run:
             problems.report(services, "removal", held.values())
         hold = removal_guard.summary(held.values())
-        _reopen(services, book, run, shift, bereft, {each.domain.id for each in missing} - held.keys())
+        _reopen(services, config, run, time_slice, bereft, {each.domain.id for each in missing} - held.keys())
     return lifecycle.update_run(services, run.id, lambda latest: replace(latest, phase="removing", hold=hold))
 
 
-def close_run(services: Services, book: Rulebook, run: Run, shift: Shift) -> None:
+def close_run(services: Services, config: ResolvedConfig, run: Run, time_slice: TimeSlice) -> None:
     failed = TICKETS.count(services.store, prefix=f"{run.id}|failed|")
     if not run.dry_run:
         # A retraction writes out of scope, so there its failures are news.
         if not (run.retract and failed):
-            _clear_problems_out_of_scope(services, book)
+            _clear_problems_out_of_scope(services, config)
         if run.retract and not failed:
-            unpublish_unused(services, book, run, shift)
+            unpublish_unused(services, config, run, time_slice)
         if run.kind == "repair":
             jobs.queue(services, [DrainJob(everything=True)])
         # In case the task that was to take a mark came before it.
-        if book.config.propagation is not None and MARKS.head(services.store):
+        if config.document.propagation is not None and TERMS_REQUESTS.head(services.store):
             jobs.queue(services, [TermsJob()])
     lifecycle.sum_up_problems(services, run)
     refusals = f"A service refused or failed for {failed:,} of the tables." if failed else ""
@@ -56,7 +56,12 @@ def close_run(services: Services, book: Rulebook, run: Run, shift: Shift) -> Non
 
 
 def _reopen(
-    services: Services, book: Rulebook, run: Run, shift: Shift, bereft: dict[str, Ticket], purge: set[str]
+    services: Services,
+    config: ResolvedConfig,
+    run: Run,
+    time_slice: TimeSlice,
+    bereft: dict[str, Ticket],
+    purge: set[str],
 ) -> None:
     """The loop reads each of these tables again, so only what was counted and is still missing goes."""
 
@@ -66,9 +71,9 @@ def _reopen(
     tables = {table for table, ticket in bereft.items() if doomed(ticket.missing)}
     terms = TermsOutcome()
     if origins := set(doomed(run.missing)):
-        survey = SURVEYS.one(services.store, run.id)
-        terms = update_terms_for_run(services, book, run, shift, survey, read_notes(services, run), origins)
-        tables |= set(filter(book.may_write, terms.changed))
+        inventory = LINK_INVENTORIES.one(services.store, run.id)
+        terms = update_terms_for_run(services, config, run, time_slice, inventory, read_notes(services, run), origins)
+        tables |= set(filter(config.may_write, terms.changed))
     keys = {table: ticket_key(run.id, table) for table in sorted(tables)}
     known = TICKETS.values(services.store, keys.values())
     tickets = [known.get(key) or Ticket(run.id, table) for table, key in keys.items()]
@@ -77,11 +82,11 @@ def _reopen(
         if run.dry_run:
             ticket.changes = []
             ticket.propagated = ticket.propagated if terms.planned is None else terms.planned_for(ticket.table)
-    issue(services, tickets, shift)
+    issue(services, tickets, time_slice)
 
 
-def _clear_problems_out_of_scope(services: Services, book: Rulebook) -> None:
+def _clear_problems_out_of_scope(services: Services, config: ResolvedConfig) -> None:
     of_tables = (each for each in PROBLEMS.each(services.store) if paths.SEPARATOR in each.owner)
-    deletes = [PROBLEMS.delete(each) for each in of_tables if not book.may_write(each.owner)]
-    for chunk in in_chunks(deletes, WRITES_A_COMMIT):
+    deletes = [PROBLEMS.delete(each) for each in of_tables if not config.may_write(each.owner)]
+    for chunk in in_chunks(deletes, WRITES_PER_COMMIT):
         services.store.commit(chunk)

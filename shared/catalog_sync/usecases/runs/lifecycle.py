@@ -10,7 +10,7 @@ import structlog
 from catalog_sync.ports.errors import Busy, Invalid, Outdated, ServiceError, Unknown
 from catalog_sync.ports.store import Write
 from catalog_sync.rules.model.problems import Listed, Problem
-from catalog_sync.rules.model.table_state import Why
+from catalog_sync.rules.model.table_state import AuditContext
 from catalog_sync.rules.reporting.changes import Change
 from catalog_sync.rules.runs.run import CAUSES, SCRATCH_SECONDS, Counts, Run, RunKind, RunState, in_batches
 from catalog_sync.usecases.config import config_cache
@@ -21,9 +21,9 @@ from catalog_sync.usecases.state.documents import (
     CONFIGS,
     CONTROL,
     DRAFTS,
-    RECORD_SUMMARIES,
     RUN_PROBLEMS,
     RUNS,
+    TABLE_SUMMARIES,
     TICKETS,
     Control,
     Draft,
@@ -33,7 +33,7 @@ from catalog_sync.usecases.state.documents import (
     beneath,
 )
 from catalog_sync.usecases.state.jobs import AdvanceJob, DrainJob, SyncJob, WatchJob
-from catalog_sync.usecases.state.paging import Page, Position, page_of, page_of_list, page_of_shelf
+from catalog_sync.usecases.state.paging import Page, Position, page_of, page_of_list, page_of_repository
 from catalog_sync.usecases.state.repository import until_uncontended
 
 log = structlog.get_logger()
@@ -45,23 +45,23 @@ def start_sync(
     services: Services,
     caller: str,
     dry_run: bool = False,
-    config: bytes | None = None,
+    unsaved: bytes | None = None,
     force: bool = False,
     retract: bool = False,
     config_version: int | None = None,
 ) -> Run:
     """With `config_version`, only if that is still the saved one."""
-    if config is not None and not dry_run:
+    if unsaved is not None and not dry_run:
         raise Invalid("'config' goes with 'dry_run' only. Save the configuration, then start the sync.")
-    book = config_cache.rulebook_as_saved(services)
-    _require_version(book.version, config_version)
-    run = new_run(services, "plan" if dry_run else "sync", book.version, caller)
-    run, draft, wanted = replace(run, force=force, retract=retract), None, book.config
-    if config is not None:
-        draft, wanted = approved(services, config, caller)
+    config = config_cache.current_config(services)
+    _require_version(config.version, config_version)
+    run = new_run(services, "plan" if dry_run else "sync", config.version, caller)
+    run, draft, wanted = replace(run, force=force, retract=retract), None, config.document
+    if unsaved is not None:
+        draft, wanted = approved(services, unsaved, caller)
     elif dry_run:
         draft = _saved_with_fresh_names(services, run)
-    if not wanted.writes_anything and not (retract and RECORD_SUMMARIES.head(services.store)):
+    if not wanted.writes_anything and not (retract and TABLE_SUMMARIES.head(services.store)):
         nothing = "write or retract" if retract else "write"
         raise Invalid(f"There is nothing to {nothing}: the configuration has no mapping and no glossary.")
     if draft is None:
@@ -80,7 +80,7 @@ def _require_version(saved: int, confirmed: int | None) -> None:
 def _saved_with_fresh_names(services: Services, run: Run) -> SavedConfig | None:
     """Not judged again: a sync would go on without a mapping that is suspended, so its plan does too."""
     saved = CONFIGS.one(services.store, str(run.config_version))
-    return saved and replace(saved, names=config_cache.saved_rulebook(services, saved.version, run.started).names)
+    return saved and replace(saved, names=config_cache.config_at_version(services, saved.version, run.started).names)
 
 
 def new_run(services: Services, kind: RunKind, config_version: int, caller: str) -> Run:
@@ -101,7 +101,7 @@ def launch(services: Services, run: Run, writes: Sequence[Write] = (), confirmed
             if control.config_version != run.config_version:
                 raise Busy("The configuration was saved just now. Start the sync again.")
             lock = [CONTROL.put(replace(control, full_sync=run.id), expected)]
-        why = Why("run", run.config_version, run.id, run.caller)
+        why = AuditContext("run", run.config_version, run.id, run.caller)
         audit.commit_event(services, why, run.kind, None, "running", [*lock, *writes, _put(services, run)])
 
     # First, so that the lock is never held without a watchdog, wherever this process dies.
@@ -177,7 +177,9 @@ def mark_ended(services: Services, run_id: str, state: RunState, message: str, c
         control, expected = CONTROL.versioned(services.store, Control())
         if control.full_sync == run_id:
             writes.append(CONTROL.put(replace(control, full_sync=None), expected))
-        audit.commit_event(services, Why("run", run.config_version, run_id, caller), run.kind, "running", state, writes)
+        audit.commit_event(
+            services, AuditContext("run", run.config_version, run_id, caller), run.kind, "running", state, writes
+        )
         log.info("run ended", run_id=run_id, kind=run.kind, state=state, dry_run=run.dry_run, detail=message)
         return run
 
@@ -197,7 +199,7 @@ def get_run(services: Services, run_id: str) -> Run:
 
 
 def list_runs(services: Services, size: int, token: str) -> Page[Run]:
-    page = page_of_shelf(services, RUNS, size, token, descending=True)
+    page = page_of_repository(services, RUNS, size, token, descending=True)
     return Page([_counted(services, run) for run in page.items], page.next_token)
 
 

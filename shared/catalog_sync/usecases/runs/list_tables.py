@@ -8,21 +8,21 @@ from itertools import islice
 
 from catalog_sync.parallel import in_chunks
 from catalog_sync.ports.errors import COLLIBRA, Throttled
-from catalog_sync.rules.config.resolved import Rulebook
+from catalog_sync.rules.config.resolved import ResolvedConfig
 from catalog_sync.rules.model import paths
-from catalog_sync.rules.model.table_state import Record
+from catalog_sync.rules.model.table_state import TableState
 from catalog_sync.rules.runs.run import Run, RunNotes, Ticket
 from catalog_sync.usecases.runs import lifecycle
-from catalog_sync.usecases.scheduling.time_slice import Shift
+from catalog_sync.usecases.scheduling.time_slice import TimeSlice
 from catalog_sync.usecases.services import Services
-from catalog_sync.usecases.state.documents import ID_LINKS, RECORD_SUMMARIES, RECORDS, SURVEYS, TICKETS
+from catalog_sync.usecases.state.documents import EXTERNAL_IDS, LINK_INVENTORIES, TABLE_STATES, TABLE_SUMMARIES, TICKETS
 from catalog_sync.usecases.state.run_notes import taking_notes
 from catalog_sync.usecases.tables.unit_of_work import ticket_put
 from catalog_sync.usecases.terms.find_holders import note_terms_held_in_scope
 from catalog_sync.usecases.terms.glossary.link_inventory import differs
 from catalog_sync.usecases.terms.update_terms import update_terms_for_run
 
-WRITES_A_COMMIT = 500
+WRITES_PER_COMMIT = 500
 _ASSETS_BETWEEN_CHECKS = 1000
 
 
@@ -34,44 +34,44 @@ class _Listing:
     up_to: str
 
 
-def list_tables(services: Services, book: Rulebook, run: Run, shift: Shift) -> Run | None:
+def list_tables(services: Services, config: ResolvedConfig, run: Run, time_slice: TimeSlice) -> Run | None:
     """A repair takes the tables that we know. A full sync or a plan takes Collibra's as well."""
-    survey = SURVEYS.one(services.store, run.id) if book.glossary else None
-    takes_collibras = run.kind != "repair" and book.config.writes_anything
+    inventory = LINK_INVENTORIES.one(services.store, run.id) if config.glossary else None
+    takes_collibras = run.kind != "repair" and config.document.writes_anything
     earlier = TICKETS.each(services.store, prefix=f"{run.id}|") if run.listed_up_to else ()
     listing = _Listing(Counter({ticket.table: ticket.width for ticket in earlier}), run.listed_up_to)
     with taking_notes(services, run) as notes:
         try:
             if takes_collibras:
-                _list_collibra(services, book, shift, listing, notes)
-            if book.config.uses_terms:
-                shift.require_fresh()
-            terms = update_terms_for_run(services, book, run, shift, survey, notes)
+                _list_collibra(services, config, time_slice, listing, notes)
+            if config.document.uses_terms:
+                time_slice.require_fresh()
+            terms = update_terms_for_run(services, config, run, time_slice, inventory, notes)
         except Throttled:
-            _keep_for_next_shift(services, run, shift, listing)
+            _keep_for_next_slice(services, run, time_slice, listing)
             raise
     widths = listing.widths.copy()
     if takes_collibras:
-        linked = (link for link in ID_LINKS.each(services.store) if _is_in_scope(book, link.asset_name))
-        widths.update({link.table: 0 for link in linked if book.may_write(link.table)})
-    widths.update(dict.fromkeys((each for each in terms.receivers if book.may_write(each) and not _is_twin(each)), 0))
-    suspects = {table for table in survey.links if table in widths} if survey else set()
-    for summary in RECORD_SUMMARIES.each(services.store):
+        linked = (link for link in EXTERNAL_IDS.each(services.store) if _is_in_scope(config, link.asset_name))
+        widths.update({link.table: 0 for link in linked if config.may_write(link.table)})
+    widths.update(dict.fromkeys((each for each in terms.receivers if config.may_write(each) and not _is_twin(each)), 0))
+    suspects = {table for table in inventory.links if table in widths} if inventory else set()
+    for summary in TABLE_SUMMARIES.each(services.store):
         if _is_twin(summary.table):
             if not run.dry_run:
-                services.store.commit([RECORDS.delete(Record(summary.table))])
-        elif run.retract or book.may_write(summary.table):
+                services.store.commit([TABLE_STATES.delete(TableState(summary.table))])
+        elif run.retract or config.may_write(summary.table):
             widths[summary.table] = max(widths[summary.table], summary.width)
             suspects.discard(summary.table)
-            if survey and differs(survey, summary.table, summary.links.values()):
+            if inventory and differs(inventory, summary.table, summary.links.values()):
                 suspects.add(summary.table)
-        shift.keep_leases()
+        time_slice.keep_leases()
     tickets = (Ticket(run.id, table, width, verify_links=table in suspects) for table, width in widths.items())
-    issue(services, (replace(each, propagated=terms.planned_for(each.table)) for each in tickets), shift)
+    issue(services, (replace(each, propagated=terms.planned_for(each.table)) for each in tickets), time_slice)
     missing, failure = tuple(terms.missing), terms.failure
     remark = ""
     if takes_collibras and not listing.widths:
-        remark = _why_collibra_has_none(services, book, has_others=bool(widths))
+        remark = _why_collibra_has_none(services, config, has_others=bool(widths))
     elif run.kind == "repair" and not widths:
         remark = "It found no table, because none in scope was synced before. A full sync brings them."
     return lifecycle.update_run(
@@ -79,15 +79,15 @@ def list_tables(services: Services, book: Rulebook, run: Run, shift: Shift) -> R
     )
 
 
-def issue(services: Services, tickets: Iterable[Ticket], shift: Shift) -> None:
-    for chunk in in_chunks(list(tickets), WRITES_A_COMMIT):
+def issue(services: Services, tickets: Iterable[Ticket], time_slice: TimeSlice) -> None:
+    for chunk in in_chunks(list(tickets), WRITES_PER_COMMIT):
         services.store.commit([ticket_put(services, ticket) for ticket in chunk])
-        shift.keep_leases()
+        time_slice.keep_leases()
 
 
-def _is_in_scope(book: Rulebook, full_name: str) -> bool:
-    path = paths.from_full_name(full_name, book.config.systems)
-    return path is not None and path in book.scope
+def _is_in_scope(config: ResolvedConfig, full_name: str) -> bool:
+    path = paths.from_full_name(full_name, config.document.systems)
+    return path is not None and path in config.scope
 
 
 def _is_twin(table: str) -> bool:
@@ -95,36 +95,38 @@ def _is_twin(table: str) -> bool:
     return paths.is_entry(table) and not paths.project_of(table).isdigit()
 
 
-def _list_collibra(services: Services, book: Rulebook, shift: Shift, listing: _Listing, notes: RunNotes) -> None:
+def _list_collibra(
+    services: Services, config: ResolvedConfig, time_slice: TimeSlice, listing: _Listing, notes: RunNotes
+) -> None:
     """Columns are listed too, since Collibra may have them without their table."""
-    prefixes = [prefix + beginning for prefix in book.prefixes for beginning in book.scope.beginnings()]
-    is_in_scope = cache(book.scope.__contains__)
-    for number, asset in enumerate(services.collibra.names(book.types.synced, prefixes, listing.up_to), 1):
-        table = book.table_of(asset)
+    prefixes = [prefix + beginning for prefix in config.prefixes for beginning in config.scope.beginnings()]
+    is_in_scope = cache(config.scope.__contains__)
+    for number, asset in enumerate(services.collibra.names(config.types.synced, prefixes, listing.up_to), 1):
+        table = config.table_of(asset)
         if table and is_in_scope(table):
             listing.widths[table] += 1
         listing.up_to = asset.id
         if number == 1:
-            shift.note_progress()
+            time_slice.note_progress()
         if number % _ASSETS_BETWEEN_CHECKS == 0:
-            shift.require_time(COLLIBRA, "listing the tables")
-    if book.config.propagation is not None:
+            time_slice.require_time(COLLIBRA, "listing the tables")
+    if config.document.propagation is not None:
         notes.datasets = set(map(paths.dataset_of, listing.widths))
-    if book.glossary:
-        note_terms_held_in_scope(services, book, shift, notes)
+    if config.glossary:
+        note_terms_held_in_scope(services, config, time_slice, notes)
 
 
-def _keep_for_next_shift(services: Services, run: Run, shift: Shift, listing: _Listing) -> None:
+def _keep_for_next_slice(services: Services, run: Run, time_slice: TimeSlice, listing: _Listing) -> None:
     if listing.up_to != run.listed_up_to:
-        issue(services, (Ticket(run.id, table, width) for table, width in listing.widths.items()), shift)
+        issue(services, (Ticket(run.id, table, width) for table, width in listing.widths.items()), time_slice)
         lifecycle.update_run(services, run.id, lambda latest: replace(latest, listed_up_to=listing.up_to))
 
 
-def _why_collibra_has_none(services: Services, book: Rulebook, has_others: bool) -> str:
-    some = islice(services.collibra.names(book.types.synced, book.prefixes), _ASSETS_BETWEEN_CHECKS)
-    example = next(filter(None, map(book.table_of, some)), None)
+def _why_collibra_has_none(services: Services, config: ResolvedConfig, has_others: bool) -> str:
+    some = islice(services.collibra.names(config.types.synced, config.prefixes), _ASSETS_BETWEEN_CHECKS)
+    example = next(filter(None, map(config.table_of, some)), None)
     if example is None:
-        systems = " or ".join(map(repr, book.config.systems))
+        systems = " or ".join(map(repr, config.document.systems))
         return f"Collibra shows us no dataset, table or column under {systems}. Check `systems`, and our view rights."
     if has_others:
         return ""

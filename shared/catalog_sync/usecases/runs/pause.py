@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from catalog_sync.rules.model.table_state import Why
+from catalog_sync.rules.model.table_state import AuditContext
 from catalog_sync.usecases.runs import lifecycle
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state import audit
@@ -30,7 +30,7 @@ def _set_paused(services: Services, paused: bool, caller: str) -> None:
     def attempt() -> None:
         control, expected = CONTROL.versioned(services.store, Control())
         if control.paused != paused:
-            why = Why("pause" if paused else "resume", control.config_version, caller=caller)
+            why = AuditContext("pause" if paused else "resume", control.config_version, caller=caller)
             put = CONTROL.put(replace(control, paused=paused), expected)
             audit.commit_event(services, why, "paused", control.paused, paused, [put])
 

@@ -8,7 +8,7 @@ from catalog_sync.usecases.services import Services
 
 def start_repair(services: Services) -> Run | None:
     """None where one is still running, or there is nothing to write."""
-    book = config_cache.rulebook_as_saved(services)
-    if not book.config.writes_anything or any(run.kind == "repair" for run in lifecycle.running(services)):
+    config = config_cache.current_config(services)
+    if not config.document.writes_anything or any(run.kind == "repair" for run in lifecycle.running(services)):
         return None
-    return lifecycle.launch(services, lifecycle.new_run(services, "repair", book.version, "scheduler"))
+    return lifecycle.launch(services, lifecycle.new_run(services, "repair", config.version, "scheduler"))

@@ -9,7 +9,7 @@ from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state.control import read_control
 from catalog_sync.usecases.state.documents import RUNS, TICKETS
 
-MOST_STALLS = 15
+MAX_STALLS = 15
 """Together they outlast the deadline of any one task."""
 
 
@@ -30,8 +30,8 @@ def watch_run(services: Services, run_id: str) -> None:
         run_id,
         lambda latest: replace(latest, progress=progress, stalls=stalls, watched=now, interruption=cause),
     )
-    if stalls > MOST_STALLS:
-        message = f"It made no progress in {MOST_STALLS} minutes, while {run.phase}."
+    if stalls > MAX_STALLS:
+        message = f"It made no progress in {MAX_STALLS} minutes, while {run.phase}."
         lifecycle.end_run(
             services, run_id, "failed", f"{message} It kept starting over. {cause}." if cause else message
         )

@@ -10,13 +10,13 @@ from catalog_sync.usecases.scheduling.leases import Lease
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state.control import read_control
 
-SHIFT_SECONDS = 240
+SLICE_SECONDS = 240
 _LEAST_WORK_SECONDS = 30
 _WELL_ON_SECONDS = 60
 
 
 @dataclass(frozen=True)
-class Shift:
+class TimeSlice:
     services: Services
     ends: float
     leases: tuple[Lease, ...] = ()
@@ -24,8 +24,8 @@ class Shift:
     _progress: Event = field(default_factory=Event)
 
     @classmethod
-    def begin(cls, services: Services, lease: Lease) -> "Shift":
-        return cls(services, services.clock.now() + SHIFT_SECONDS, (lease,))
+    def begin(cls, services: Services, lease: Lease) -> "TimeSlice":
+        return cls(services, services.clock.now() + SLICE_SECONDS, (lease,))
 
     @property
     def is_over(self) -> bool:
@@ -39,7 +39,7 @@ class Shift:
         """For work that the next shift will not have to repeat."""
         self._progress.set()
 
-    def with_time_to_work(self) -> "Shift":
+    def with_time_to_work(self) -> "TimeSlice":
         """After reads that every shift repeats: however long they took, some work follows them."""
         return replace(self, ends=max(self.ends, self.services.clock.now() + _LEAST_WORK_SECONDS))
 
@@ -50,7 +50,7 @@ class Shift:
 
     def require_fresh(self) -> None:
         """Before work that cannot be broken off, a shift that is well on hands over to the next."""
-        if self.has_progress and self.services.clock.now() > self.ends - SHIFT_SECONDS + _WELL_ON_SECONDS:
+        if self.has_progress and self.services.clock.now() > self.ends - SLICE_SECONDS + _WELL_ON_SECONDS:
             raise Throttled(CATALOG, "the next step needs a whole shift")
 
     def keep_leases(self) -> None:

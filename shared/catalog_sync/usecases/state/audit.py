@@ -11,7 +11,7 @@ import structlog
 from catalog_sync.parallel import in_chunks
 from catalog_sync.ports.store import Index, Put, Write
 from catalog_sync.rules.model import paths
-from catalog_sync.rules.model.table_state import Why
+from catalog_sync.rules.model.table_state import AuditContext
 from catalog_sync.rules.reporting.changes import AuditEntry, Change
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state.documents import AUDIT, beneath
@@ -20,14 +20,14 @@ from catalog_sync.usecases.state.paging import Page, Position, page_of
 log = structlog.get_logger()
 
 # Cloud Logging refuses an entry over 256 KB.
-_CHANGES_A_LINE = 50
+_CHANGES_PER_LINE = 50
 _SCAN = 20
 
 
 @dataclass(frozen=True)
 class AuditLine:
     change: Change
-    why: Why
+    why: AuditContext
     at: float
 
 
@@ -35,7 +35,9 @@ def expiry(services: Services) -> float:
     return services.clock.now() + services.settings.retention_days * 86400
 
 
-def new_entry(services: Services, table: str, why: Why, changes: list[Change], at: float | None = None) -> AuditEntry:
+def new_entry(
+    services: Services, table: str, why: AuditContext, changes: list[Change], at: float | None = None
+) -> AuditEntry:
     return AuditEntry(uuid4().hex, table, at or services.clock.now(), why, changes)
 
 
@@ -45,13 +47,13 @@ def puts(services: Services, entries: Iterable[AuditEntry]) -> list[Put]:
 
 def log_entries(entries: Iterable[AuditEntry]) -> None:
     for entry in entries:
-        for changes in in_chunks(entry.changes, _CHANGES_A_LINE):
+        for changes in in_chunks(entry.changes, _CHANGES_PER_LINE):
             plain = AUDIT.plain(replace(entry, changes=list(changes)))
             log.info("change", table=entry.table, changes=plain["changes"], **plain["why"])
 
 
 def commit_event(
-    services: Services, why: Why, target: str, old: Any, new: Any, writes: Sequence[Write] = (), path: str = ""
+    services: Services, why: AuditContext, target: str, old: Any, new: Any, writes: Sequence[Write] = (), path: str = ""
 ) -> None:
     """Records something other than a table's sync, together with the writes that it consists of."""
     entry = new_entry(services, paths.split_column(path)[0], why, [Change(path, target, old, new)])

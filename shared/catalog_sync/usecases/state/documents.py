@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, field
 
-from catalog_sync.rules.assets.external_ids import IdLink
+from catalog_sync.rules.assets.external_ids import ExternalId
 from catalog_sync.rules.assets.table_assets import Rename
 from catalog_sync.rules.config.resolved import Names
 from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.digest import digest
 from catalog_sync.rules.model.problems import Listed, Problem
-from catalog_sync.rules.model.table_state import Conflict, KnownLink, Record
+from catalog_sync.rules.model.table_state import Conflict, KnownTermLink, TableState
 from catalog_sync.rules.reporting.changes import AuditEntry
 from catalog_sync.rules.runs.run import Run, RunNotes, Ticket
 from catalog_sync.rules.terms.glossary import Published
@@ -16,7 +16,7 @@ from catalog_sync.rules.terms.origins import Origins
 from catalog_sync.rules.terms.propagation import Attribution, Edges
 from catalog_sync.rules.terms.spread import Spread
 from catalog_sync.usecases.state.jobs import Job
-from catalog_sync.usecases.state.repository import Shelf, clipped, stamp
+from catalog_sync.usecases.state.repository import Repository, clipped, stamp
 
 
 @dataclass(frozen=True)
@@ -65,11 +65,11 @@ class LeaseNote:
 
 
 @dataclass(frozen=True)
-class RecordSummary:
+class TableSummary:
     table: str
     width: int
     location: str
-    links: dict[str, KnownLink]
+    links: dict[str, KnownTermLink]
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,7 @@ class Waiting:
 
 
 @dataclass(frozen=True)
-class Mark:
+class TermsRequest:
     """Tells the terms stage what to look at."""
 
     id: str
@@ -123,7 +123,7 @@ class PlannedGlossary:
 
 
 @dataclass
-class Survey:
+class LinkInventory:
     """The glossary's links as a run found them from the terms' side."""
 
     run_id: str
@@ -186,12 +186,12 @@ def name_first(path: str) -> str:
     return clipped(paths.SEPARATOR.join(reversed(paths.levels(path))).casefold())
 
 
-def _record_tags(record: Record) -> list[str]:
-    assets = [source.asset_id for source in record.sources]
-    return [*assets, *(f"term:{term.id}" for source in record.sources for term in source.terms)]
+def _table_tags(table_state: TableState) -> list[str]:
+    assets = [source.asset_id for source in table_state.sources]
+    return [*assets, *(f"term:{term.id}" for source in table_state.sources for term in source.terms)]
 
 
-def _link_tags(link: IdLink) -> list[str]:
+def _link_tags(link: ExternalId) -> list[str]:
     places = [table_tag("to", link.table), table_tag("from", link.own_table)]
     return [link.asset_id, identifier_tag(link.issuer, link.canonical), *places]
 
@@ -201,45 +201,45 @@ def _ticket_tags(ticket: Ticket) -> list[str]:
     return [f"{ticket.run_id}:{trait}" for trait, has in traits.items() if has]
 
 
-CONTROL = Shelf("state", Control, kind="control")
-CHECKPOINT = Shelf("state", Checkpoint, kind="checkpoint")
-POLLER_PROGRESS = Shelf("state", PollerProgress, kind="checkpoint")
-ASPECT_FIELDS = Shelf("state", AspectFields, kind="aspect-fields")
-PUBLISHED = Shelf("state", Published, kind="published")
-ORIGINS = Shelf("state", Origins, kind="origins")
-EDGES = Shelf("state", Edges, kind="edges")
-SPREAD = Shelf("state", Spread, kind="spread")
+CONTROL = Repository("state", Control, kind="control")
+CHECKPOINT = Repository("state", Checkpoint, kind="checkpoint")
+POLLER_PROGRESS = Repository("state", PollerProgress, kind="checkpoint")
+ASPECT_FIELDS = Repository("state", AspectFields, kind="aspect-fields")
+PUBLISHED = Repository("state", Published, kind="published")
+ORIGINS = Repository("state", Origins, kind="origins")
+EDGES = Repository("state", Edges, kind="edges")
+SPREAD = Repository("state", Spread, kind="spread")
 
-CONFIGS = Shelf("configs", SavedConfig, lambda each: str(each.version), first=lambda each: stamp(each.version))
-CONFIG_HISTORY = Shelf("configs", ConfigVersion)
-LEASES = Shelf("leases", LeaseNote, lambda each: each.name, first=lambda each: digest(each.name))
-RECORDS = Shelf(
+CONFIGS = Repository("configs", SavedConfig, lambda each: str(each.version), first=lambda each: stamp(each.version))
+CONFIG_HISTORY = Repository("configs", ConfigVersion)
+LEASES = Repository("leases", LeaseNote, lambda each: each.name, first=lambda each: digest(each.name))
+TABLE_STATES = Repository(
     "records",
-    Record,
+    TableState,
     lambda each: each.table,
     first=lambda each: beneath(each.table),
     second=lambda each: name_first(each.table),
-    tags=_record_tags,
+    tags=_table_tags,
 )
-RECORD_SUMMARIES = Shelf("records", RecordSummary)
-ATTRIBUTIONS = Shelf("attributions", Attribution, lambda each: each.table)
-MARKS = Shelf("marks", Mark, lambda each: each.id, first=lambda each: stamp(each.at))
-WAITING = Shelf("waiting", Waiting, lambda each: each.job.identity, first=lambda each: stamp(each.since))
-ID_LINKS = Shelf(
+TABLE_SUMMARIES = Repository("records", TableSummary)
+ATTRIBUTIONS = Repository("attributions", Attribution, lambda each: each.table)
+TERMS_REQUESTS = Repository("marks", TermsRequest, lambda each: each.id, first=lambda each: stamp(each.at))
+WAITING = Repository("waiting", Waiting, lambda each: each.job.identity, first=lambda each: stamp(each.since))
+EXTERNAL_IDS = Repository(
     "id_links",
-    IdLink,
+    ExternalId,
     lambda each: each.id,
     first=lambda each: beneath(each.table) if each.table else None,
     tags=_link_tags,
 )
-CONFLICTS = Shelf(
+CONFLICTS = Repository(
     "conflicts",
     Conflict,
     lambda each: each.key,
     first=lambda each: beneath(each.path),
     tags=lambda each: [each.asset_id],
 )
-PROBLEMS = Shelf(
+PROBLEMS = Repository(
     "problems",
     Raised,
     lambda each: each.key,
@@ -247,26 +247,26 @@ PROBLEMS = Shelf(
     second=lambda each: beneath(each.problem.path),
     tags=lambda each: [table_tag("owner", each.owner)],
 )
-AUDIT = Shelf(
+AUDIT = Repository(
     "changes",
     AuditEntry,
     lambda each: each.id,
     first=lambda each: stamp(each.at),
     second=lambda each: f"{beneath(each.table)} {stamp(each.at)}",
 )
-RUNS = Shelf(
+RUNS = Repository(
     "runs",
     Run,
     lambda each: each.id,
     first=lambda each: stamp(each.started),
     second=lambda each: f"{'running' if each.state == 'running' else 'ended'}|{each.kind}|{stamp(each.started)}",
 )
-DRAFTS = Shelf("runs", Draft, lambda each: each.run_id, kind="draft")
-RUN_PROBLEMS = Shelf("runs", RunProblems, lambda each: each.run_id, kind="problems")
-RUN_NOTES = Shelf("runs", RunNotes, lambda each: each.run_id, kind="notes")
-SURVEYS = Shelf("runs", Survey, lambda each: each.run_id, kind="survey")
-PLANNED_GLOSSARIES = Shelf("runs", PlannedGlossary, lambda each: each.run_id, kind="glossary")
-TICKETS = Shelf(
+DRAFTS = Repository("runs", Draft, lambda each: each.run_id, kind="draft")
+RUN_PROBLEMS = Repository("runs", RunProblems, lambda each: each.run_id, kind="problems")
+RUN_NOTES = Repository("runs", RunNotes, lambda each: each.run_id, kind="notes")
+LINK_INVENTORIES = Repository("runs", LinkInventory, lambda each: each.run_id, kind="survey")
+PLANNED_GLOSSARIES = Repository("runs", PlannedGlossary, lambda each: each.run_id, kind="glossary")
+TICKETS = Repository(
     "tickets",
     Ticket,
     lambda each: ticket_key(each.run_id, each.table),

@@ -6,7 +6,7 @@ from typing import get_args
 from catalog_sync.rules.model.authorship import EditorKind, kind_of_editor
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state import audit
-from catalog_sync.usecases.state.repository import Shelf
+from catalog_sync.usecases.state.repository import Repository
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class LatestEdit:
     """By our clock, so an audit entry that comes late or twice can only make us more careful."""
 
 
-LATEST_EDITS = Shelf("changes", LatestEdit, lambda each: _key(each.table, each.editor), kind="latest-edit")
+LATEST_EDITS = Repository("changes", LatestEdit, lambda each: _key(each.table, each.editor), kind="latest-edit")
 
 
 def note_edit(services: Services, table: str, principal: str) -> None:

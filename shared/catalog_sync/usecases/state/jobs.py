@@ -12,7 +12,7 @@ from catalog_sync.rules.runs.run import Cause, in_batches
 from catalog_sync.usecases.services import Services
 
 RETRY_DELAYS = (0.5, 1, 2, 3, 5)
-MOST_EDITED = 100
+MAX_EDITED = 100
 """More tables or assets than this at once is an import, not a steward's edit."""
 _CLOCK_SKEW = 0.1
 
@@ -104,7 +104,7 @@ def read_job(body: bytes) -> Job:
 
 def sync_jobs(tables: Iterable[str], cause: Cause, verify_links: bool = False) -> list[SyncJob]:
     ordered = sorted(tables)
-    lane: Lane = "edits" if len(ordered) <= MOST_EDITED else "bulk"
+    lane: Lane = "edits" if len(ordered) <= MAX_EDITED else "bulk"
     batches = in_batches((table, 0) for table in ordered)
     return [SyncJob(tables=batch, cause=cause, lane=lane, verify_links=verify_links) for batch in batches]
 

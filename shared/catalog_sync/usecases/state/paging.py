@@ -10,13 +10,13 @@ from pydantic import Field, TypeAdapter
 from catalog_sync.ports.errors import Invalid
 from catalog_sync.ports.store import Cursor
 from catalog_sync.usecases.services import Services
-from catalog_sync.usecases.state.repository import Shelf
+from catalog_sync.usecases.state.repository import Repository
 
 T = TypeVar("T")
 Position = Cursor | None
 
 DEFAULT_SIZE = 100
-MOST_SIZE = 1000
+MAX_SIZE = 1000
 _Key = Annotated[str, Field(pattern=r"^[0-9a-f]{1,33}$")]
 _TOKEN = TypeAdapter(tuple[tuple[Annotated[str, Field(max_length=1400)], _Key] | None, Annotated[int, Field(ge=0)]])
 
@@ -47,11 +47,13 @@ def page_of_list(things: Sequence[T], size: int, token: str) -> Page[T]:
     return page_of(lambda _: [(None, things)], size, token)
 
 
-def page_of_shelf(
-    services: Services, shelf: Shelf[T], size: int, token: str, prefix: str = "", descending: bool = False
+def page_of_repository(
+    services: Services, repository: Repository[T], size: int, token: str, prefix: str = "", descending: bool = False
 ) -> Page[T]:
     def read(position: Position) -> Iterable[tuple[Position, Sequence[T]]]:
-        found = shelf.scan(services.store, "first", prefix, after=position, descending=descending, page_size=size + 1)
+        found = repository.scan(
+            services.store, "first", prefix, after=position, descending=descending, page_size=size + 1
+        )
         return ((stored.cursor, [stored.value]) for stored in found)
 
     return page_of(read, size, token)

@@ -19,7 +19,7 @@ from catalog_sync.usecases.state.paging import Page, Position, page_of, page_of_
 from catalog_sync.usecases.state.repository import LAST
 
 _SCAN = 200
-_MOST_READ_WHOLE = 1000
+_MAX_READ_WHOLE = 1000
 _EXAMPLES = 5
 
 
@@ -58,7 +58,7 @@ def list_problems(services: Services, kind: str, path: str, size: int, token: st
     prefix = f"{kind}|" if kind else ""
     if not path:
         return page_of(lambda after: _listed_groups(services, prefix, after), size, token)
-    if PROBLEMS.count(services.store, "second", beneath(path)) > _MOST_READ_WHOLE:
+    if PROBLEMS.count(services.store, "second", beneath(path)) > _MAX_READ_WHOLE:
         return page_of(lambda after: _listed_groups_beneath(services, prefix, path, after), size, token)
     beneath_path = PROBLEMS.each(services.store, "second", beneath(path))
     return page_of_list(grouped(each for each in beneath_path if kind in ("", each.problem.kind)), size, token)

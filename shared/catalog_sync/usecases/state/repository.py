@@ -40,7 +40,7 @@ def stamp(seconds: float) -> str:
 
 
 @dataclass(frozen=True)
-class Shelf(Generic[T]):
+class Repository(Generic[T]):
     collection: str
     type: type[T]
     key: Callable[[T], str] = lambda _: ""
@@ -103,7 +103,7 @@ class Shelf(Generic[T]):
         named: dict[Index, str | None] = {"first": self.first(value), "second": self.second(value)}
         indexes = {name: text for name, text in named.items() if text is not None}
         key, tags = digest(self.kind, self.key(value)), sorted(set(self.tags(value)))
-        return Put(self.collection, key, self._codec.dump_json(value), expect, indexes, tags, expires)
+        return Put(self.collection, key, self._codec.dump_json(value, by_alias=True), expect, indexes, tags, expires)
 
     def delete(self, value: T, expect: str | None = None) -> Delete:
         return Delete(self.collection, digest(self.kind, self.key(value)), expect)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from catalog_sync.ports.errors import CATALOG, Throttled
-from catalog_sync.rules.model.table_state import Why
+from catalog_sync.rules.model.table_state import AuditContext
 from catalog_sync.rules.runs.run import Run
 from catalog_sync.usecases.scheduling import waiting
 from catalog_sync.usecases.scheduling.leases import Lease
@@ -11,9 +11,9 @@ from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state.control import read_control
 from catalog_sync.usecases.state.jobs import SyncJob
 
-TURN_SECONDS = 45
+BATCH_SECONDS = 45
 """After this a batch starts no more writes, and gives its leases back."""
-FULL_SYNC_TURN_SECONDS = 150
+FULL_SYNC_BATCH_SECONDS = 150
 """Nobody waits for a full sync's leases, and it may sit out a minute's quota."""
 _CONTROL_LASTS_SECONDS = 0.5
 
@@ -23,12 +23,12 @@ class Blocked(Exception):
 
 
 @dataclass(frozen=True)
-class Turn:
+class BatchContext:
     """What the tables of one batch share."""
 
     job: SyncJob
     run: Run | None
-    why: Why
+    why: AuditContext
     started: float
 
     @property
@@ -37,31 +37,31 @@ class Turn:
         return self.run.started if self.run else self.started
 
     def require_time(self, now: float) -> None:
-        if now > self.started + (FULL_SYNC_TURN_SECONDS if self.run and self.run.kind == "sync" else TURN_SECONDS):
+        if now > self.started + (FULL_SYNC_BATCH_SECONDS if self.run and self.run.kind == "sync" else BATCH_SECONDS):
             raise Throttled(CATALOG, "the batch has had its turn")
 
 
 class WriteGuard:
     """Stands before each write to one table. The first may be late, so that every turn gets somewhere."""
 
-    def __init__(self, services: Services, turn: Turn, lease: Lease) -> None:
+    def __init__(self, services: Services, batch: BatchContext, lease: Lease) -> None:
         self._services = services
-        self._turn = turn
+        self._batch = batch
         self._lease = lease
         self._control_read = 0.0
 
     def check(self) -> None:
         now = self._services.clock.now()
         if self._control_read:
-            self._turn.require_time(now)
+            self._batch.require_time(now)
         if now - self._control_read > _CONTROL_LASTS_SECONDS:
             self._check_control()
         self._lease.keep()
 
     def _check_control(self) -> None:
         control = read_control(self._services)
-        if waiting.is_blocked(control, self._turn.run):
+        if waiting.is_blocked(control, self._batch.run):
             raise Blocked
-        if control.config_version != self._turn.why.config_version:
+        if control.config_version != self._batch.why.config_version:
             raise Throttled(CATALOG, "the plan was made under an older configuration")
         self._control_read = self._services.clock.now()

@@ -11,7 +11,7 @@ from catalog_sync.usecases.state import jobs
 from catalog_sync.usecases.state.control import read_control
 from catalog_sync.usecases.state.documents import CONFLICTS, beneath
 from catalog_sync.usecases.state.jobs import ResolveJob, SyncJob
-from catalog_sync.usecases.state.paging import Page, page_of_shelf
+from catalog_sync.usecases.state.paging import Page, page_of_repository
 from catalog_sync.usecases.tables.sync_batch import sync_batch
 
 _LONGEST_WAIT_SECONDS = 10
@@ -20,7 +20,7 @@ _NOT_COMPARED = "The two sides could not be compared just now. Try again, or see
 
 
 def list_conflicts(services: Services, path: str, size: int, token: str) -> Page[Conflict]:
-    return page_of_shelf(services, CONFLICTS, size, token, beneath(path) if path else "")
+    return page_of_repository(services, CONFLICTS, size, token, beneath(path) if path else "")
 
 
 def resolve_conflict(services: Services, conflict_id: str, keep: Kept, caller: str) -> Resolved:

@@ -94,4 +94,6 @@ def _follow_consequences(services: Services, job: SyncJob, outcomes: Sequence[Ou
     if outlived := tuple(each.table for each in outcomes if each.outlived_lease):
         jobs.queue(services, [job.but(tables=outlived, verify_links=True)])
     if unpublished := {term for each in outcomes for term in each.unpublished}:
-        terms_requests.mark(services, (each.table for each in outcomes if each.unpublished), wanted_terms=unpublished)
+        terms_requests.request_pass(
+            services, (each.table for each in outcomes if each.unpublished), wanted_terms=unpublished
+        )

@@ -5,71 +5,79 @@ from dataclasses import dataclass
 
 from catalog_sync.ports.store import Write
 from catalog_sync.rules.assets import linking, table_assets
-from catalog_sync.rules.assets.external_ids import IdLink
-from catalog_sync.rules.assets.linking import Linker, SourcesByTable
-from catalog_sync.rules.assets.table_assets import Feed
-from catalog_sync.rules.config.resolved import Rulebook
+from catalog_sync.rules.assets.external_ids import ExternalId
+from catalog_sync.rules.assets.linking import AssetsByTable, Linker
+from catalog_sync.rules.assets.table_assets import TableAssets
+from catalog_sync.rules.config.resolved import ResolvedConfig
 from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.collibra import Asset, AssetName
-from catalog_sync.rules.model.table_state import Record
+from catalog_sync.rules.model.table_state import TableState
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state import terms_requests
-from catalog_sync.usecases.state.documents import CONFLICTS, ID_LINKS, RECORDS, table_tag
+from catalog_sync.usecases.state.documents import CONFLICTS, EXTERNAL_IDS, TABLE_STATES, table_tag
 
 
 @dataclass(frozen=True)
-class Gathered:
-    feeds: dict[str, Feed]
+class CollibraRead:
+    by_table: dict[str, TableAssets]
     relinks: list[Write]
     """Keeps users' links with assets that were renamed or re-imported, and lineage with renamed tables."""
 
 
 def gather(
-    services: Services, book: Rulebook, records: Mapping[str, Record], purge: Mapping[str, Collection[str]]
-) -> Gathered:
-    gathered = read_collibra(services, book, records, purge)
-    renames = {each for feed in gathered.feeds.values() for each in feed.renames}
-    if renames and book.config.propagation is not None:
-        gathered.relinks.append(terms_requests.announce_renames(services, renames))
-    return gathered
+    services: Services,
+    config: ResolvedConfig,
+    table_states: Mapping[str, TableState],
+    purge: Mapping[str, Collection[str]],
+) -> CollibraRead:
+    read = read_collibra(services, config, table_states, purge)
+    renames = {each for assets in read.by_table.values() for each in assets.renames}
+    if renames and config.document.propagation is not None:
+        read.relinks.append(terms_requests.announce_renames(services, renames))
+    return read
 
 
 def read_collibra(
-    services: Services, book: Rulebook, records: Mapping[str, Record], purge: Mapping[str, Collection[str]]
-) -> Gathered:
-    writable = {table: record for table, record in records.items() if book.may_write(table)}
+    services: Services,
+    config: ResolvedConfig,
+    table_states: Mapping[str, TableState],
+    purge: Mapping[str, Collection[str]],
+) -> CollibraRead:
+    writable = {table: table_state for table, table_state in table_states.items() if config.may_write(table)}
     stored_links = _read_links(services, writable)
     visible = _identify(services, (link.asset_id for link in stored_links))
     # A link whose asset is under a former system keeps its table, for when that system is saved again.
     names = {link.asset_name for link in stored_links}
-    followed = {key: asset for key, asset in visible.items() if book.table_of(asset) or asset.full_name not in names}
-    links = linking.follow_renames(book, stored_links, followed)
-    assets = _read_assets(services, book, writable, links)
+    followed = {key: asset for key, asset in visible.items() if config.table_of(asset) or asset.full_name not in names}
+    links = linking.follow_renames(config, stored_links, followed)
+    assets = _read_assets(services, config, writable, links)
     links = linking.follow_reimports(links, visible, assets)
 
-    live = _live_sources(services, book, writable, links, assets)
-    vanished = {each for table in live for each in table_assets.vanished_ids(live[table], records[table].sources)}
+    live = _live_assets(services, config, writable, links, assets)
+    vanished = {each for table in live for each in table_assets.vanished_ids(live[table], table_states[table].sources)}
     visible |= {asset.id: asset for asset in assets}
     visible |= _identify(services, vanished - visible.keys())
 
-    def feed(table: str) -> Feed:
+    def assets_of(table: str) -> TableAssets:
         if table not in live:
-            return Feed(kept=records[table].sources)
+            return TableAssets(kept=table_states[table].sources)
         to_here = [link for link in links if link.table == table]
-        known = table_assets.worth_remembering(book, records[table])
-        return table_assets.trace(book, table, live[table], known, to_here, visible, purge.get(table, ()))
+        known = table_assets.worth_remembering(config, table_states[table])
+        return table_assets.trace(config, table, live[table], known, to_here, visible, purge.get(table, ()))
 
-    return Gathered({table: feed(table) for table in records}, _relinks(stored_links, links))
+    return CollibraRead({table: assets_of(table) for table in table_states}, _relinks(stored_links, links))
 
 
-def _read_links(services: Services, tables: Collection[str]) -> list[IdLink]:
+def _read_links(services: Services, tables: Collection[str]) -> list[ExternalId]:
     """Those to and from the tables; and the other links of whatever is linked here, since one of them may be older."""
-    near = list(ID_LINKS.find(services.store, (table_tag(end, table) for table in tables for end in ("to", "from"))))
-    far = ID_LINKS.find(services.store, (table_tag("from", table) for table in _starts_elsewhere(near, tables)))
+    near = list(
+        EXTERNAL_IDS.find(services.store, (table_tag(end, table) for table in tables for end in ("to", "from")))
+    )
+    far = EXTERNAL_IDS.find(services.store, (table_tag("from", table) for table in _starts_elsewhere(near, tables)))
     return list({link.id: link for link in (*near, *far)}.values())
 
 
-def _starts_elsewhere(links: Iterable[IdLink], tables: Collection[str]) -> set[str]:
+def _starts_elsewhere(links: Iterable[ExternalId], tables: Collection[str]) -> set[str]:
     return {link.own_table for link in links if link.table in tables and link.own_table} - set(tables)
 
 
@@ -78,23 +86,29 @@ def _identify(services: Services, ids: Iterable[str]) -> dict[str, AssetName]:
     return {each.id: each for each in services.collibra.identify(wanted)} if wanted else {}
 
 
-def _read_assets(services: Services, book: Rulebook, tables: Collection[str], links: list[IdLink]) -> list[Asset]:
-    own = {prefix + table: table for table in tables if not paths.is_entry(table) for prefix in book.prefixes}
+def _read_assets(
+    services: Services, config: ResolvedConfig, tables: Collection[str], links: list[ExternalId]
+) -> list[Asset]:
+    own = {prefix + table: table for table in tables if not paths.is_entry(table) for prefix in config.prefixes}
     named = own | {link.asset_name: link.own_table for link in links if link.table in tables and link.own_table}
     with_columns = [name for name, table in named.items() if name.endswith(table) and not paths.is_dataset(table)]
-    return services.collibra.assets(named, with_columns, book.needs) if named else []
+    return services.collibra.assets(named, with_columns, config.needs) if named else []
 
 
-def _live_sources(
-    services: Services, book: Rulebook, records: Mapping[str, Record], links: list[IdLink], assets: list[Asset]
-) -> SourcesByTable:
-    elsewhere = _starts_elsewhere(links, records)
-    far_records = RECORDS.values(services.store, elsewhere) if elsewhere else {}
-    found = Linker(book, links, {**far_records, **records}).sources(assets, records)
+def _live_assets(
+    services: Services,
+    config: ResolvedConfig,
+    table_states: Mapping[str, TableState],
+    links: list[ExternalId],
+    assets: list[Asset],
+) -> AssetsByTable:
+    elsewhere = _starts_elsewhere(links, table_states)
+    far_states = TABLE_STATES.values(services.store, elsewhere) if elsewhere else {}
+    found = Linker(config, links, {**far_states, **table_states}).sources(assets, table_states)
     return linking.with_halts(found, CONFLICTS.find(services.store, linking.copied_assets(found)))
 
 
-def _relinks(before: list[IdLink], after: list[IdLink]) -> list[Write]:
+def _relinks(before: list[ExternalId], after: list[ExternalId]) -> list[Write]:
     changed = [(old, new) for old, new in zip(before, after, strict=True) if old != new]
-    puts = {new.id: ID_LINKS.put(new) for _, new in changed}
-    return [*(ID_LINKS.delete(old) for old, _ in changed if old.id not in puts), *puts.values()]
+    puts = {new.id: EXTERNAL_IDS.put(new) for _, new in changed}
+    return [*(EXTERNAL_IDS.delete(old) for old, _ in changed if old.id not in puts), *puts.values()]

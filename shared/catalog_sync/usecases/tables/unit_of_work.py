@@ -6,7 +6,7 @@ from dataclasses import replace
 from catalog_sync.ports.store import Put, Write
 from catalog_sync.rules.assets.table_assets import Missing
 from catalog_sync.rules.model.problems import ABOUT_TERMS, Kind, Problem
-from catalog_sync.rules.model.table_state import Conflict, Intent, Record, Step, Why
+from catalog_sync.rules.model.table_state import AuditContext, Conflict, Intent, Step, TableState
 from catalog_sync.rules.planning import intents
 from catalog_sync.rules.reporting import changes
 from catalog_sync.rules.reporting.changes import AuditEntry, Change
@@ -15,7 +15,7 @@ from catalog_sync.rules.runs.run import Ticket, TicketState
 from catalog_sync.usecases.scheduling.leases import Lease, leasing
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state import audit, problems
-from catalog_sync.usecases.state.documents import CONFLICTS, RECORDS, TICKETS, Raised
+from catalog_sync.usecases.state.documents import CONFLICTS, TABLE_STATES, TICKETS, Raised
 
 _QUIET_TICKET_SECONDS = 7 * 86400
 
@@ -25,50 +25,55 @@ def ticket_put(services: Services, ticket: Ticket) -> Put:
     return TICKETS.put(ticket, expires=audit.expiry(services) if ticket.changes or ticket.problems else quiet)
 
 
-class Ledger:
+class TableUnitOfWork:
     """With no lease it is a dry run's, and stores nothing but the ticket."""
 
     def __init__(
-        self, services: Services, record: Record, lease: Lease | None, ticket: Ticket | None, raised: list[Raised]
+        self,
+        services: Services,
+        table_state: TableState,
+        lease: Lease | None,
+        ticket: Ticket | None,
+        raised: list[Raised],
     ) -> None:
-        self.record = record
+        self.table_state = table_state
         self.lease = lease
         self.ticket = ticket
         self.intended: Intent | None = None
         self._services = services
         self._raised = raised
-        self._stored_conflicts = {each.key: each for each in record.conflicts}
+        self._stored_conflicts = {each.key: each for each in table_state.conflicts}
         self._entries: list[AuditEntry] = []
         self._resolution: AuditEntry | None = None
         self._problem_writes: list[Write] = []
         self._news: set[str] = set()
 
-    def land(self, steps: Sequence[Step], why: Why, at: float | None = None) -> None:
-        self.record.land(steps)
-        self._news |= {step.memory.asset_id for step in steps if step.side == "collibra" and step.memory}
-        made = changes.from_steps(self.record.table, steps)
+    def land(self, steps: Sequence[Step], why: AuditContext, at: float | None = None) -> None:
+        self.table_state.land(steps)
+        self._news |= {step.last_agreed.asset_id for step in steps if step.side == "collibra" and step.last_agreed}
+        made = changes.from_steps(self.table_state.table, steps)
         self._audit(made, why, at)
         if self.ticket and why.run_id == self.ticket.run_id:
             self.ticket.changes += made
 
-    def note_conflicts(self, conflicts: list[Conflict], why: Why) -> None:
-        known = {each.id for each in self.record.conflicts}
+    def note_conflicts(self, conflicts: list[Conflict], why: AuditContext) -> None:
+        known = {each.id for each in self.table_state.conflicts}
         fresh = [changes.from_conflict(each) for each in conflicts if each.id not in known]
-        self._audit(fresh, Why("conflict", why.config_version, why.run_id))
-        self._news |= {each.asset_id for each in self.record.conflicts} - {each.asset_id for each in conflicts}
-        self.record.conflicts = conflicts
+        self._audit(fresh, AuditContext("conflict", why.config_version, why.run_id))
+        self._news |= {each.asset_id for each in self.table_state.conflicts} - {each.asset_id for each in conflicts}
+        self.table_state.conflicts = conflicts
 
-    def note_resolution(self, resolved: Resolved, why: Why) -> None:
+    def note_resolution(self, resolved: Resolved, why: AuditContext) -> None:
         """Called before the write, so that a crash cannot lose who chose, and after it, to update that line."""
         line = [changes.from_resolution(resolved)]
-        earlier = self._resolution or audit.new_entry(self._services, self.record.table, why, [])
+        earlier = self._resolution or audit.new_entry(self._services, self.table_state.table, why, [])
         if line != earlier.changes:
             self._resolution = replace(earlier, changes=line)
             self._entries = [each for each in self._entries if each.id != earlier.id] + [self._resolution]
 
     def note_problems(self, found: Sequence[Problem], terms_only: bool, unchecked: Collection[Kind]) -> None:
         """A problem clears only if its cause was looked at. A sync of terms alone looks at few."""
-        now, table = self._services.clock.now(), self.record.table
+        now, table = self._services.clock.now(), self.table_state.table
         checked = (each for each in self._raised if each.problem.kind not in unchecked)
         looked_at = [each for each in checked if not terms_only or each.by_terms or each.problem.kind in ABOUT_TERMS]
         others = {each.key for each in self._raised} - {each.key for each in looked_at}
@@ -84,7 +89,7 @@ class Ledger:
 
     def intend(self, intent: Intent) -> None:
         assert self.lease is not None
-        intents.declare(self.record, intent)
+        intents.declare(self.table_state, intent)
         self.lease.commit(self._writes())
         self.intended = replace(intent)
         self._saved()
@@ -93,12 +98,12 @@ class Ledger:
         """For a lease that was lost. The next holder may have dismissed our intent before our write landed."""
         if self.intended is None:
             return
-        table = self.record.table
+        table = self.table_state.table
         with leasing(self._services, [table], "edits") as leases:
-            record = RECORDS.one(self._services.store, table) or Record(table)
-            if table in leases and (unknown := intents.unknown_to(record, self.intended.steps)):
-                intents.declare(record, replace(self.intended, steps=unknown))
-                leases[table].release([RECORDS.put(record)])
+            table_state = TABLE_STATES.one(self._services.store, table) or TableState(table)
+            if table in leases and (unknown := intents.unknown_to(table_state, self.intended.steps)):
+                intents.declare(table_state, replace(self.intended, steps=unknown))
+                leases[table].release([TABLE_STATES.put(table_state)])
 
     def close(self, state: TicketState, missing: list[Missing]) -> None:
         if self.ticket:
@@ -110,15 +115,15 @@ class Ledger:
         elif self.ticket and state != "pending":
             self._services.store.commit([ticket_put(self._services, self.ticket)])
 
-    def _audit(self, made: list[Change], why: Why, at: float | None = None) -> None:
+    def _audit(self, made: list[Change], why: AuditContext, at: float | None = None) -> None:
         if made:
-            self._entries.append(audit.new_entry(self._services, self.record.table, why, made, at))
+            self._entries.append(audit.new_entry(self._services, self.table_state.table, why, made, at))
 
     def _writes(self) -> list[Write]:
-        record, before = self.record, self._stored_conflicts
-        after = {each.key: each for each in record.conflicts}
+        table_state, before = self.table_state, self._stored_conflicts
+        after = {each.key: each for each in table_state.conflicts}
         return [
-            RECORDS.delete(record) if record.is_empty else RECORDS.put(record),
+            TABLE_STATES.delete(table_state) if table_state.is_empty else TABLE_STATES.put(table_state),
             *audit.puts(self._services, self._entries),
             *(CONFLICTS.delete(each) for key, each in before.items() if key not in after),
             *(CONFLICTS.put(each) for key, each in after.items() if before.get(key) != each),
@@ -128,4 +133,4 @@ class Ledger:
     def _saved(self) -> None:
         audit.log_entries(self._entries)
         self._entries = []
-        self._stored_conflicts = {each.key: each for each in self.record.conflicts}
+        self._stored_conflicts = {each.key: each for each in self.table_state.conflicts}

@@ -25,18 +25,18 @@ from catalog_sync.rules.model.table_state import Step
 from catalog_sync.rules.planning import aspects
 from catalog_sync.rules.planning.aspects import AspectWrite
 from catalog_sync.rules.planning.plan import DATASETS_REFUSED, Plan
-from catalog_sync.rules.planning.snapshot import Case
+from catalog_sync.rules.planning.snapshot import TableSnapshot
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.tables.batch_context import WriteGuard
 
-_WRITE_BACKS_A_READ = 20
+_WRITE_BACKS_PER_READ = 20
 _LONGEST_BLIND_WAIT_SECONDS = 1
 
 
 @dataclass
 class Writer:
     services: Services
-    case: Case
+    snapshot: TableSnapshot
     guard: WriteGuard
     has_quota: bool
     landed: list[Step] = field(default_factory=list)
@@ -68,25 +68,27 @@ class Writer:
         self.landed += steps
 
     def _aspects(self, plan: Plan) -> None:
-        sight = self.case.sight
+        observed = self.snapshot.observed
         for request in aspects.in_requests(plan.aspects):
             if not self.has_quota:
                 self._await_quota(request)
             self.has_quota = False
-            call = partial(self.services.catalog.write, sight.entry_name, {each.place: each.data for each in request})
+            call = partial(
+                self.services.catalog.write, observed.entry_name, {each.place: each.data for each in request}
+            )
             self._send([step for each in request for step in each.steps], call)
 
     def _await_quota(self, request: list[AspectWrite]) -> None:
         """An aspect is replaced whole, so one that somebody edited while we waited must be planned anew."""
-        sight, asked = self.case.sight, self.services.clock.now()
-        self.services.pacer.take("catalog.write", sight.location)
-        if sight.entry and self.services.clock.now() - asked > _LONGEST_BLIND_WAIT_SECONDS:
-            present = self.services.catalog.read(sight.entry_name, sight.aspect_types).aspects
-            if any(present.get(each.place) != sight.entry.aspects.get(each.place) for each in request):
+        observed, asked = self.snapshot.observed, self.services.clock.now()
+        self.services.pacer.take("catalog.write", observed.location)
+        if observed.entry and self.services.clock.now() - asked > _LONGEST_BLIND_WAIT_SECONDS:
+            present = self.services.catalog.read(observed.entry_name, observed.aspect_types).aspects
+            if any(present.get(each.place) != observed.entry.aspects.get(each.place) for each in request):
                 raise Stale(CATALOG, "an aspect changed after we read it")
 
     def _descriptions(self, plan: Plan) -> None:
-        table = self.case.sight.table
+        table = self.snapshot.observed.table
         if not table or not plan.descriptions:
             return
         texts = {step.column: step.new for step in plan.descriptions}
@@ -101,7 +103,7 @@ class Writer:
 
     def _links(self, plan: Plan) -> None:
         for step in plan.links:
-            self.services.pacer.take("link.write", self.case.sight.location)
+            self.services.pacer.take("link.write", self.snapshot.observed.location)
             try:
                 self._send([step], partial(self._link, step))
             except Absent:
@@ -116,7 +118,7 @@ class Writer:
         if step.new is None:
             return self.services.term_links.delete(step.link.name)
         try:
-            link = TermLink(step.link.name, self.case.sight.entry_name, step.link.column, step.link.term)
+            link = TermLink(step.link.name, self.snapshot.observed.entry_name, step.link.column, step.link.term)
             return self.services.term_links.create(link)
         except AlreadyThere as there:
             # Whose it is shows only in a fresh look at the links, which an uncertain step gets.
@@ -124,11 +126,11 @@ class Writer:
 
     def _write_backs(self, plan: Plan) -> None:
         """Collibra has no conditional write, so each value is read again just before it is replaced."""
-        attributes = {rule.attribute.id: rule.attribute for rule in self.case.book.rules if rule.attribute}
-        for steps in in_chunks(plan.write_backs, _WRITE_BACKS_A_READ):
-            wanted = [(step, step.memory.asset_id, step.memory.source) for step in steps if step.memory]
+        attributes = {rule.attribute.id: rule.attribute for rule in self.snapshot.config.rules if rule.attribute}
+        for steps in in_chunks(plan.write_backs, _WRITE_BACKS_PER_READ):
+            wanted = [(step, step.last_agreed.asset_id, step.last_agreed.source) for step in steps if step.last_agreed]
             ids = {asset_id for _, asset_id, _ in wanted}
-            names = {each.asset.full_name for each in self.case.feed.live if each.asset.id in ids}
+            names = {each.asset.full_name for each in self.snapshot.assets.live if each.asset.id in ids}
             now = {each.id: each for each in self.services.collibra.assets(names, (), Needs(frozenset(attributes)))}
             for step, asset_id, attribute_id in wanted:
                 if asset_id not in now or now[asset_id].attributes.get(attribute_id, ()) != step.old:

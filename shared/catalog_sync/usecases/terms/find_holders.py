@@ -1,29 +1,31 @@
 """Finds the tables that hold some terms, from the terms' side."""
 
 from catalog_sync.ports.errors import COLLIBRA, Refused
-from catalog_sync.rules.config.resolved import Rulebook
+from catalog_sync.rules.config.resolved import ResolvedConfig
 from catalog_sync.rules.model.collibra import Holder
 from catalog_sync.rules.runs.run import RunNotes
 from catalog_sync.rules.terms.spread import Spread
-from catalog_sync.usecases.scheduling.time_slice import Shift
+from catalog_sync.usecases.scheduling.time_slice import TimeSlice
 from catalog_sync.usecases.services import Services
-from catalog_sync.usecases.state.documents import PROBLEMS, RECORD_SUMMARIES, RECORDS, SPREAD
+from catalog_sync.usecases.state.documents import PROBLEMS, SPREAD, TABLE_STATES, TABLE_SUMMARIES
 from catalog_sync.usecases.terms.terms_pass import TermsPass
 
 _HOLDERS_BETWEEN_CHECKS = 100
 _LONGEST_SCAN_MINUTES = 6
 
 
-def note_terms_held_in_scope(services: Services, book: Rulebook, shift: Shift, notes: RunNotes) -> None:
+def note_terms_held_in_scope(
+    services: Services, config: ResolvedConfig, time_slice: TimeSlice, notes: RunNotes
+) -> None:
     """Goes on from where an earlier shift stopped."""
-    for number, holder in enumerate(services.collibra.holders(book.prefixes, None, notes.holders_up_to), 1):
-        if any(book.direction_at(table).sends for table in book.tables_in_scope([holder])):
+    for number, holder in enumerate(services.collibra.holders(config.prefixes, None, notes.holders_up_to), 1):
+        if any(config.direction_at(table).sends for table in config.tables_in_scope([holder])):
             notes.held_terms.update(holder.term_ids)
         notes.holders_up_to = holder.id
         if number == 1:
-            shift.note_progress()
+            time_slice.note_progress()
         if number % _HOLDERS_BETWEEN_CHECKS == 0:
-            shift.require_time(COLLIBRA, "listing the assets that hold terms")
+            time_slice.require_time(COLLIBRA, "listing the assets that hold terms")
 
 
 def read_holders(stage: TermsPass, term_ids: set[str], which: str) -> list[Holder]:
@@ -31,12 +33,12 @@ def read_holders(stage: TermsPass, term_ids: set[str], which: str) -> list[Holde
     clock = stage.services.clock
     deadline = clock.now() + 60 * _LONGEST_SCAN_MINUTES
     holders: list[Holder] = []
-    for holder in stage.services.collibra.holders(stage.book.prefixes, term_ids):
+    for holder in stage.services.collibra.holders(stage.config.prefixes, term_ids):
         if clock.now() > deadline:
             scan = f"the assets that hold the {which} terms were not listed within {_LONGEST_SCAN_MINUTES} minutes"
             raise Refused(COLLIBRA, f"{scan}, which is all that one task can wait. It had sent {len(holders):,}.")
         holders.append(holder)
-        stage.shift.keep_leases()
+        stage.time_slice.keep_leases()
     return holders
 
 
@@ -44,7 +46,7 @@ def known_holders(services: Services, term_ids: set[str]) -> set[str]:
     """The tables that hold these terms as far as we know, directly or by propagation."""
     if not term_ids:
         return set()
-    direct = {each.table for each in RECORD_SUMMARIES.find(services.store, map(_tag, term_ids))}
+    direct = {each.table for each in TABLE_SUMMARIES.find(services.store, map(_tag, term_ids))}
     return direct | (SPREAD.one(services.store) or Spread()).receivers_of(term_ids)
 
 
@@ -56,15 +58,18 @@ def outdated_holders(stage: TermsPass, term_ids: set[str]) -> set[str]:
     holders = read_holders(stage, visible, "edited")
     now = {(each.id, term_id, stage.terms[term_id].name) for each in holders for term_id in each.term_ids}
     recorded = {
-        record.table: {
-            (each.asset_id, term.id, term.name) for each in record.sources for term in each.terms if term.id in term_ids
+        table_state.table: {
+            (each.asset_id, term.id, term.name)
+            for each in table_state.sources
+            for term in each.terms
+            if term.id in term_ids
         }
-        for record in RECORDS.find(store, map(_tag, term_ids))
+        for table_state in TABLE_STATES.find(store, map(_tag, term_ids))
     }
     gaining = (asset_id for asset_id, _, _ in now.difference(*recorded.values()))
     missed_a_term = {raised.owner for raised in PROBLEMS.each(store, prefix="term_missing|")} if visible else set()
     outdated = {table for table, held in recorded.items() if not held <= now or table in missed_a_term}
-    return outdated | {summary.table for summary in RECORD_SUMMARIES.find(store, gaining)}
+    return outdated | {summary.table for summary in TABLE_SUMMARIES.find(store, gaining)}
 
 
 def _tag(term_id: str) -> str:

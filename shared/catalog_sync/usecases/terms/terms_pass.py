@@ -6,15 +6,15 @@ from functools import cached_property
 
 from catalog_sync.ports.errors import ServiceError
 from catalog_sync.ports.store import Write
-from catalog_sync.rules.config.resolved import Rulebook
+from catalog_sync.rules.config.resolved import ResolvedConfig
 from catalog_sync.rules.model.collibra import Term
 from catalog_sync.rules.model.problems import Problem
-from catalog_sync.rules.model.table_state import Why
+from catalog_sync.rules.model.table_state import AuditContext
 from catalog_sync.rules.runs.run import CAUSES
 from catalog_sync.rules.terms import term_selection
-from catalog_sync.usecases.scheduling.time_slice import Shift
+from catalog_sync.usecases.scheduling.time_slice import TimeSlice
 from catalog_sync.usecases.services import Services
-from catalog_sync.usecases.state.documents import Mark
+from catalog_sync.usecases.state.documents import TermsRequest
 
 
 @dataclass
@@ -22,45 +22,49 @@ class TermsPass:
     """It is for some marks or for a run. Unless it is a dry run's, the shift's last lease is the stage's."""
 
     services: Services
-    book: Rulebook
-    shift: Shift
-    marks: Sequence[Mark] = ()
+    config: ResolvedConfig
+    time_slice: TimeSlice
+    requests: Sequence[TermsRequest] = ()
     listed_datasets: Collection[str] = ()
     """Those that the run is about to sync."""
     problems: list[Problem] = field(default_factory=list)
     errors: list[ServiceError] = field(default_factory=list)
-    undone: list[Mark] = field(default_factory=list)
+    undone: list[TermsRequest] = field(default_factory=list)
     """What the errors leave for another pass."""
     may_retract: bool = True
 
     @cached_property
     def terms(self) -> dict[str, Term]:
         """All that Collibra returns now."""
-        relation = self.book.names.pinned.get(term_selection.RELATION)
-        return {term.id: term for term in self.services.collibra.terms(self.book.types.terms, relation)}
+        relation = self.config.names.pinned.get(term_selection.RELATION)
+        return {term.id: term for term in self.services.collibra.terms(self.config.types.terms, relation)}
 
     @property
     def dry_run(self) -> bool:
-        return self.shift.run is not None and self.shift.run.dry_run
+        return self.time_slice.run is not None and self.time_slice.run.dry_run
 
     @property
     def asked(self) -> float:
         """What was read after this time is fresh, even if an earlier attempt read it."""
-        return self.shift.run.started if self.shift.run else min(mark.at for mark in self.marks)
+        return self.time_slice.run.started if self.time_slice.run else min(request.at for request in self.requests)
 
     @property
-    def why(self) -> Why:
-        run = self.shift.run
-        return Why(CAUSES[run.kind], self.book.version, run.id) if run else Why("hint", self.book.version)
+    def why(self) -> AuditContext:
+        run = self.time_slice.run
+        return (
+            AuditContext(CAUSES[run.kind], self.config.version, run.id)
+            if run
+            else AuditContext("hint", self.config.version)
+        )
 
     def commit(self, *writes: Write) -> None:
         if not self.dry_run:
-            self.shift.leases[-1].commit(writes)
+            self.time_slice.leases[-1].commit(writes)
 
     def forbid_retraction(self, reason: str) -> None:
         self.may_retract = False
         self.problems.append(Problem("propagation", "", reason))
 
-    def try_again(self, error: ServiceError, *undone: Mark) -> None:
+    def try_again(self, error: ServiceError, *undone: TermsRequest) -> None:
         self.errors.append(error)
         self.undone += undone

@@ -6,7 +6,7 @@ from itertools import islice
 
 from catalog_sync.ports.errors import CATALOG, Throttled, Unavailable
 from catalog_sync.rules.assets.table_assets import Missing
-from catalog_sync.rules.config.resolved import Rulebook
+from catalog_sync.rules.config.resolved import ResolvedConfig
 from catalog_sync.rules.model.collibra import HeldTerm
 from catalog_sync.rules.runs.run import Run, RunNotes
 from catalog_sync.rules.runs.term_guard import Outlook
@@ -16,11 +16,18 @@ from catalog_sync.rules.terms.spread import Spread
 from catalog_sync.usecases.config import config_cache
 from catalog_sync.usecases.scheduling import waiting
 from catalog_sync.usecases.scheduling.leases import leasing
-from catalog_sync.usecases.scheduling.time_slice import Shift
+from catalog_sync.usecases.scheduling.time_slice import TimeSlice
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state import jobs, problems
 from catalog_sync.usecases.state.control import read_control
-from catalog_sync.usecases.state.documents import EDGES, MARKS, ORIGINS, SPREAD, SURVEYS, Survey
+from catalog_sync.usecases.state.documents import (
+    EDGES,
+    LINK_INVENTORIES,
+    ORIGINS,
+    SPREAD,
+    TERMS_REQUESTS,
+    LinkInventory,
+)
 from catalog_sync.usecases.state.jobs import TermsJob
 from catalog_sync.usecases.state.published_terms import published_in
 from catalog_sync.usecases.state.run_notes import read_notes
@@ -31,7 +38,7 @@ from catalog_sync.usecases.terms.propagation.store_attributions import store_att
 from catalog_sync.usecases.terms.terms_pass import TermsPass
 
 LEASE = OWNER = "propagation"
-MARKS_A_PASS = 400
+REQUESTS_PER_PASS = 400
 BUSY_WINDOW_SECONDS = 1
 
 
@@ -51,7 +58,7 @@ class TermsOutcome:
         return None if self.planned is None else self.planned.get(table, ())
 
 
-def work_off_marks(services: Services, job: TermsJob) -> None:
+def work_off_requests(services: Services, job: TermsJob) -> None:
     if waiting.is_blocked(read_control(services)):
         waiting.park(services, job)
         return
@@ -59,97 +66,99 @@ def work_off_marks(services: Services, job: TermsJob) -> None:
         if LEASE not in leases:
             jobs.queue_once(services, [job], BUSY_WINDOW_SECONDS)
             return
-        taken = list(islice(MARKS.each(services.store), MARKS_A_PASS))
-        book = config_cache.saved_rulebook(services, read_control(services).config_version)
-        if taken and book.config.uses_terms:
-            stage = TermsPass(services, book, Shift.begin(services, leases[LEASE]), taken)
-            _pass_for_marks(stage)
+        taken = list(islice(TERMS_REQUESTS.each(services.store), REQUESTS_PER_PASS))
+        config = config_cache.config_at_version(services, read_control(services).config_version)
+        if taken and config.document.uses_terms:
+            stage = TermsPass(services, config, TimeSlice.begin(services, leases[LEASE]), taken)
+            _pass_for_requests(stage)
             _conclude(stage, job)
-        leases[LEASE].release([MARKS.delete(each) for each in taken])
-    if len(taken) == MARKS_A_PASS:
+        leases[LEASE].release([TERMS_REQUESTS.delete(each) for each in taken])
+    if len(taken) == REQUESTS_PER_PASS:
         jobs.queue(services, [TermsJob()])
 
 
 def update_terms_for_run(
     services: Services,
-    book: Rulebook,
+    config: ResolvedConfig,
     run: Run,
-    shift: Shift,
-    survey: Survey | None,
+    time_slice: TimeSlice,
+    inventory: LinkInventory | None,
     notes: RunNotes,
     purge: Collection[str] = (),
 ) -> TermsOutcome:
     if not run.dry_run:
-        _clear_problems_of_what_is_off(services, book)
-    if not book.config.uses_terms and not run.retract:
+        _clear_problems_of_what_is_off(services, config)
+    if not config.document.uses_terms and not run.retract:
         return TermsOutcome()
     with leasing(services, () if run.dry_run else [LEASE]) as leases:
         if not run.dry_run and LEASE not in leases:
             raise Throttled(CATALOG, "the terms stage is busy")
-        shift = replace(shift, leases=(*shift.leases, *leases.values()), run=run)
-        stage = TermsPass(services, book, shift, listed_datasets=notes.datasets)
-        outcome = _pass_for_run(stage, run, survey, notes.held_terms, purge)
+        time_slice = replace(time_slice, leases=(*time_slice.leases, *leases.values()), run=run)
+        stage = TermsPass(services, config, time_slice, listed_datasets=notes.datasets)
+        outcome = _pass_for_run(stage, run, inventory, notes.held_terms, purge)
         if not run.dry_run:
             _conclude(stage, TermsJob(lane="bulk"))
         return outcome
 
 
-def outlook_for_run(services: Services, book: Rulebook, run: Run, shift: Shift) -> Outlook:
+def outlook_for_run(services: Services, config: ResolvedConfig, run: Run, time_slice: TimeSlice) -> Outlook:
     """What would become of the propagated terms if the run removed its missing origins and terms."""
-    section = book.config.propagation
+    section = config.document.propagation
     if section is None or not run.missing:
         stored = {table: gist.terms for table, gist in (SPREAD.one(services.store) or Spread()).gists.items()}
         return Outlook(stored, stored)
-    origins, edges = _origins_and_edges(services, book, run, shift)
-    now = terms_without((), book, section, origins, edges)
-    return Outlook(now, terms_without({each.id for each in run.missing}, book, section, origins, edges), origins)
+    origins, edges = _origins_and_edges(services, config, run, time_slice)
+    now = terms_without((), config, section, origins, edges)
+    return Outlook(now, terms_without({each.id for each in run.missing}, config, section, origins, edges), origins)
 
 
-def _origins_and_edges(services: Services, book: Rulebook, run: Run, shift: Shift) -> tuple[Origins, Edges]:
+def _origins_and_edges(
+    services: Services, config: ResolvedConfig, run: Run, time_slice: TimeSlice
+) -> tuple[Origins, Edges]:
     """A plan has stored neither, so it reads them again."""
     if run.dry_run:
-        stage = TermsPass(services, book, shift, listed_datasets=read_notes(services, run).datasets)
-        if found := propagate(stage, SURVEYS.one(services.store, run.id)):
+        stage = TermsPass(services, config, time_slice, listed_datasets=read_notes(services, run).datasets)
+        if found := propagate(stage, LINK_INVENTORIES.one(services.store, run.id)):
             return found.origins, found.edges
     return ORIGINS.one(services.store) or Origins(), EDGES.one(services.store) or Edges()
 
 
-def _pass_for_marks(stage: TermsPass) -> None:
+def _pass_for_requests(stage: TermsPass) -> None:
     found = propagate(stage)
-    edited = {term for mark in stage.marks for term in mark.changed_terms}
-    tables = _publish_for_marks(stage, edited, found.term_ids if found else set())
+    edited = {term for request in stage.requests for term in request.changed_terms}
+    tables = _publish_for_requests(stage, edited, found.term_ids if found else set())
     tables |= find_holders.outdated_holders(stage, edited)
     jobs.queue(stage.services, jobs.sync_jobs(tables, "propagation"))
     if found:
         store_attributions(stage, found)
 
 
-def _publish_for_marks(stage: TermsPass, edited: set[str], propagated: set[str]) -> set[str]:
+def _publish_for_requests(stage: TermsPass, edited: set[str], propagated: set[str]) -> set[str]:
     """Returns the tables that now have a term to link, or another than before."""
-    glossary, awaiting = stage.book.glossary, [mark for mark in stage.marks if mark.wanted_terms]
+    glossary, awaiting = stage.config.glossary, [request for request in stage.requests if request.wanted_terms]
     if not glossary:
         return set()
-    wanted = propagated.union(*(mark.wanted_terms for mark in awaiting))
+    wanted = propagated.union(*(request.wanted_terms for request in awaiting))
     before = now = published_in(stage.services, glossary)
     if edited or wanted - before.tried:
         now = publish_terms(stage, glossary, wanted) or before
     replaced = {term for term in before.tried if now.terms.get(term) not in (None, before.terms.get(term))}
-    served = (mark.tables for mark in awaiting if not now.terms.keys().isdisjoint(mark.wanted_terms))
+    served = (request.tables for request in awaiting if not now.terms.keys().isdisjoint(request.wanted_terms))
     return find_holders.known_holders(stage.services, replaced).union(*served)
 
 
 def _pass_for_run(
-    stage: TermsPass, run: Run, survey: Survey | None, held: set[str], purge: Collection[str]
+    stage: TermsPass, run: Run, inventory: LinkInventory | None, held: set[str], purge: Collection[str]
 ) -> TermsOutcome:
-    found = propagate(stage, survey, purge)
+    found = propagate(stage, inventory, purge)
     if found is None and run.retract:
         # Like a deleted mapping's values, a deleted section's terms stay until somebody asks for this.
         found = Propagated(Origins(), attributions={})
-    if stage.book.glossary:
-        publish_terms(stage, stage.book.glossary, held | (found.term_ids if found else set()))
+    if stage.config.glossary:
+        publish_terms(stage, stage.config.glossary, held | (found.term_ids if found else set()))
     changed = store_attributions(stage, found) if found and not run.dry_run else set()
-    receivers = (SPREAD.one(stage.services.store) or Spread()).tables | (survey.linked_by_us if survey else set())
-    failures = [survey.failure if survey else "", *map(str, stage.errors)]
+    receivers = (SPREAD.one(stage.services.store) or Spread()).tables | (inventory.linked_by_us if inventory else set())
+    failures = [inventory.failure if inventory else "", *map(str, stage.errors)]
     outcome = TermsOutcome(receivers, changed, found.missing if found else [], " ".join(filter(None, failures)))
     if found and run.dry_run:
         outcome.planned = {table: each.terms for table, each in (found.attributions or {}).items()}
@@ -157,8 +166,8 @@ def _pass_for_run(
     return outcome
 
 
-def _clear_problems_of_what_is_off(services: Services, book: Rulebook) -> None:
-    for owner, section in ((OWNER, book.config.propagation), (GLOSSARY_OWNER, book.glossary)):
+def _clear_problems_of_what_is_off(services: Services, config: ResolvedConfig) -> None:
+    for owner, section in ((OWNER, config.document.propagation), (GLOSSARY_OWNER, config.glossary)):
         if section is None:
             problems.report(services, owner, [])
 
@@ -168,7 +177,7 @@ def _conclude(stage: TermsPass, job: TermsJob) -> None:
     problems.report(services, OWNER, stage.problems)
     if not stage.errors:
         return
-    stage.commit(*map(MARKS.put, stage.undone))
+    stage.commit(*map(TERMS_REQUESTS.put, stage.undone))
     if not job.is_last_attempt and any(isinstance(error, Unavailable) for error in stage.errors):
         jobs.queue_retry(services, job)
     else:

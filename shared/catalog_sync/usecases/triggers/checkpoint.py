@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from catalog_sync.ports.collibra import ClockOffset
 from catalog_sync.usecases.state.documents import CHECKPOINT, Checkpoint
-from catalog_sync.usecases.state.repository import Shelf
+from catalog_sync.usecases.state.repository import Repository
 
 OVERLAP_SECONDS = 300
 """An activity can appear after later ones have."""
@@ -50,4 +50,4 @@ class PollerCheckpoint(Checkpoint):
         return replace(moved, first=moved.first - max(jump, 0), reached=end)
 
 
-POLLER_CHECKPOINT = Shelf(CHECKPOINT.collection, PollerCheckpoint, kind=CHECKPOINT.kind)
+POLLER_CHECKPOINT = Repository(CHECKPOINT.collection, PollerCheckpoint, kind=CHECKPOINT.kind)

@@ -21,18 +21,18 @@ from catalog_sync.usecases.tables import follow_ups
 from catalog_sync.usecases.tables.outcome import THROTTLED_SECONDS
 from catalog_sync.usecases.tables.sync_batch import sync_batch
 from catalog_sync.usecases.tables.unit_of_work import ticket_put
-from catalog_sync.usecases.terms.update_terms import work_off_marks
+from catalog_sync.usecases.terms.update_terms import work_off_requests
 from catalog_sync.usecases.triggers.drain import drain
 from catalog_sync.usecases.triggers.resolve_hint import note_burst, resolve_hint
 
 log = structlog.get_logger()
 
 
-def perform(services: Services, job: Job) -> bool:
+def dispatch(services: Services, job: Job) -> bool:
     """Says whether it got through. Raises only where the store or the queue fails: then it must be delivered again."""
     lane = current_lane.set(job.lane)
     try:
-        got_through = _dispatch(services, job)
+        got_through = _run(services, job)
     except Throttled:
         jobs.queue_once(services, [job], window=1, delay=THROTTLED_SECONDS)
         return True
@@ -54,7 +54,7 @@ def perform(services: Services, job: Job) -> bool:
     return got_through
 
 
-def _dispatch(services: Services, job: Job) -> bool:
+def _run(services: Services, job: Job) -> bool:
     match job:
         case SyncJob():
             outcomes = sync_batch(services, job)
@@ -63,15 +63,15 @@ def _dispatch(services: Services, job: Job) -> bool:
             return not outcomes or not all(each.failed for each in outcomes)
         case ResolveJob():
             if at_once := resolve_hint(services, job):
-                perform(services, at_once)
+                dispatch(services, at_once)
         case TermsJob():
-            work_off_marks(services, job)
+            work_off_requests(services, job)
         case AdvanceJob():
             advance_run(services, job)
         case WatchJob():
             watch_run(services, job.run_id)
         case DrainJob():
-            drain(services, job, perform)
+            drain(services, job, dispatch)
     return True
 
 

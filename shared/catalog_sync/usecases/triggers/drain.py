@@ -15,14 +15,14 @@ from catalog_sync.usecases.state.repository import Stored
 PROBES = 3
 RELEASED_AT_ONCE = 500
 
-Perform = Callable[[Services, Job], bool]
+Dispatch = Callable[[Services, Job], bool]
 
 
-def drain(services: Services, job: DrainJob, perform: Perform) -> None:
+def drain(services: Services, job: DrainJob, dispatch: Dispatch) -> None:
     if waiting.is_blocked(read_control(services)):
         return
     started = services.clock.now()
-    if not job.everything and not _probe(services, perform):
+    if not job.everything and not _probe(services, dispatch):
         return
     older = (each for each in WAITING.scan(services.store) if each.value.since <= started)
     while chunk := list(islice(older, RELEASED_AT_ONCE)):
@@ -30,11 +30,11 @@ def drain(services: Services, job: DrainJob, perform: Perform) -> None:
         in_parallel(lambda each: waiting.forget(services, each), chunk)
 
 
-def _probe(services: Services, perform: Perform) -> bool:
+def _probe(services: Services, dispatch: Dispatch) -> bool:
     """Tries the jobs that have waited longest, so that an outage costs a few calls a minute however many wait."""
 
     def gets_through(stored: Stored[Waiting]) -> bool:
-        got_through = perform(services, stored.value.job)
+        got_through = dispatch(services, stored.value.job)
         waiting.forget(services, stored)
         return got_through
 

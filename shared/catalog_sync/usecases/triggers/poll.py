@@ -9,15 +9,15 @@ import structlog
 
 from catalog_sync.parallel import in_chunks
 from catalog_sync.ports.errors import Invalid, Outdated, ServiceError, TooLarge
-from catalog_sync.rules.config.resolved import Rulebook
-from catalog_sync.rules.messages import MOST_NAMES
+from catalog_sync.rules.config.resolved import ResolvedConfig
+from catalog_sync.rules.messages import MAX_NAMES
 from catalog_sync.rules.model.collibra import Activity
 from catalog_sync.rules.model.problems import Problem
 from catalog_sync.usecases.config import config_cache
 from catalog_sync.usecases.config.save_config import save_config
 from catalog_sync.usecases.runs.watchdog import watch_overdue_runs
 from catalog_sync.usecases.scheduling.leases import leasing
-from catalog_sync.usecases.scheduling.time_slice import Shift
+from catalog_sync.usecases.scheduling.time_slice import TimeSlice
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state import jobs, problems
 from catalog_sync.usecases.state.control import read_control
@@ -41,7 +41,7 @@ def poll(services: Services) -> bool:
             return True
         try:
             _save_initial_config(services)
-            reached = _catch_up(services, Shift.begin(services, leases[LEASE]))
+            reached = _catch_up(services, TimeSlice.begin(services, leases[LEASE]))
         except ServiceError as error:
             log.warning("poll failed", error=str(error))
             problems.report(services, OWNER, [problems.from_error(error)])
@@ -51,39 +51,39 @@ def poll(services: Services) -> bool:
     return True
 
 
-def _catch_up(services: Services, shift: Shift) -> float:
+def _catch_up(services: Services, time_slice: TimeSlice) -> float:
     """Returns how far it got, by our clock."""
     now = services.clock.now()
     stored = POLLER_CHECKPOINT.one(services.store)
-    writes_anything = config_cache.rulebook_as_saved(services).config.writes_anything
+    writes_anything = config_cache.current_config(services).document.writes_anything
     if stored is None or not writes_anything:
         start = PollerCheckpoint(first=now, reached=now, offset=stored.offset if stored else 0)
-        _save(shift, start)
+        _save(time_slice, start)
         if writes_anything:
             # Only for the time in the answer.
             next(services.collibra.activities(now, now), None)
-            _save(shift, start.started_by(services.collibra.clock_offset()))
+            _save(time_slice, start.started_by(services.collibra.clock_offset()))
         return now
-    book = config_cache.saved_rulebook(services, read_control(services).config_version)
+    config = config_cache.config_at_version(services, read_control(services).config_version)
     checkpoint = stored.not_after(now)
     is_first_window = True
-    while (is_first_window or checkpoint.reached < now) and not shift.is_over:
+    while (is_first_window or checkpoint.reached < now) and not time_slice.is_over:
         end = min(now, checkpoint.reached + WINDOW_SECONDS)
-        seen = _read_window(services, book, checkpoint, end, shift)
+        seen = _read_window(services, config, checkpoint, end, time_slice)
         # Once a poll, or servers that disagree on the time could send it back and forth for ever.
         measured = services.collibra.clock_offset() if is_first_window else None
         checkpoint = checkpoint.after_reading(end, seen, measured)
-        _save(shift, checkpoint)
+        _save(time_slice, checkpoint)
         is_first_window = False
     return checkpoint.reached
 
 
-def _save(shift: Shift, checkpoint: PollerCheckpoint) -> None:
-    shift.leases[0].commit([POLLER_CHECKPOINT.put(checkpoint)])
+def _save(time_slice: TimeSlice, checkpoint: PollerCheckpoint) -> None:
+    time_slice.leases[0].commit([POLLER_CHECKPOINT.put(checkpoint)])
 
 
 def _read_window(
-    services: Services, book: Rulebook, checkpoint: PollerCheckpoint, end: float, shift: Shift
+    services: Services, config: ResolvedConfig, checkpoint: PollerCheckpoint, end: float, time_slice: TimeSlice
 ) -> dict[str, float]:
     """Publishes what is new, and returns all the activities seen."""
     seen, ids, containers = dict(checkpoint.seen), dict[str, None](), set[str]()
@@ -93,16 +93,16 @@ def _read_window(
         # In the order in which they came, so that a table's columns tend to share a message.
         ids |= dict.fromkeys(each for activity in fresh for each in sorted(activity.mentioned_ids))
         containers.update(*(activity.owners_changed_on for activity in fresh))
-        shift.keep_leases()
+        time_slice.keep_leases()
     services.publisher.publish(_messages("asset_ids", ids))
-    if containers and book.needs.inherited_owners:
-        heirs = book.tables_in_scope(services.collibra.names_within(containers, book.types.synced))
+    if containers and config.needs.inherited_owners:
+        heirs = config.tables_in_scope(services.collibra.names_within(containers, config.types.synced))
         services.publisher.publish(_messages("paths", sorted(heirs)))
     return seen
 
 
 def _messages(key: str, names: Iterable[str]) -> Iterator[bytes]:
-    return (json.dumps({key: chunk}).encode() for chunk in in_chunks(list(names), MOST_NAMES))
+    return (json.dumps({key: chunk}).encode() for chunk in in_chunks(list(names), MAX_NAMES))
 
 
 def _save_initial_config(services: Services) -> None:

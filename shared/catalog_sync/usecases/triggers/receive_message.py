@@ -4,7 +4,7 @@ from itertools import zip_longest
 
 from catalog_sync.parallel import in_chunks
 from catalog_sync.ports.errors import Refused
-from catalog_sync.rules.messages import MOST_NAMES, GoogleChange, read_message
+from catalog_sync.rules.messages import MAX_NAMES, GoogleChange, read_message
 from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.directions import Direction
 from catalog_sync.rules.model.problems import Problem
@@ -12,13 +12,13 @@ from catalog_sync.usecases.config import config_cache
 from catalog_sync.usecases.external_ids import canonical_entry
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state import editors, jobs, terms_requests
-from catalog_sync.usecases.state.documents import PROBLEMS, RECORD_SUMMARIES, Raised
+from catalog_sync.usecases.state.documents import PROBLEMS, TABLE_SUMMARIES, Raised
 from catalog_sync.usecases.state.jobs import ResolveJob, SyncJob
-from catalog_sync.usecases.triggers.dispatch import perform
+from catalog_sync.usecases.triggers.dispatch import dispatch
 
 BAD_MESSAGE_SECONDS = 7 * 86400
 # A job may have to be queued, a task holds 1 MiB, and a path may take 2 KiB.
-_PATHS_A_JOB = 400
+_PATHS_PER_JOB = 400
 
 
 def receive_message(services: Services, data: bytes) -> None:
@@ -28,8 +28,8 @@ def receive_message(services: Services, data: bytes) -> None:
         return
     if message.fault:
         refuse_message(services, message.fault, data)
-    for ids, tables in zip_longest(in_chunks(message.asset_ids, MOST_NAMES), in_chunks(message.tables, _PATHS_A_JOB)):
-        perform(services, ResolveJob(asset_ids=tuple(ids or ()), tables=tuple(tables or ())))
+    for ids, tables in zip_longest(in_chunks(message.asset_ids, MAX_NAMES), in_chunks(message.tables, _PATHS_PER_JOB)):
+        dispatch(services, ResolveJob(asset_ids=tuple(ids or ()), tables=tuple(tables or ())))
 
 
 def refuse_message(services: Services, fault: str, data: bytes) -> None:
@@ -46,13 +46,13 @@ def _receive_google_change(services: Services, change: GoogleChange) -> None:
         table = canonical_entry(services, change.table) if paths.is_entry(change.table) else change.table
     except Refused:
         return
-    book, is_known = config_cache.rulebook_as_saved(services), RECORD_SUMMARIES.one(services.store, table) is not None
+    config, is_known = config_cache.current_config(services), TABLE_SUMMARIES.one(services.store, table) is not None
     # A link may give any table that we know another direction than its path has.
-    if is_known or (book.may_write(table) and book.direction_at(table) is Direction.BOTH_DIRECTIONS):
+    if is_known or (config.may_write(table) and config.direction_at(table) is Direction.BOTH_DIRECTIONS):
         editors.note_edit(services, table, change.principal)
     if is_known:
         quiet = services.settings.quiet_seconds
         job = SyncJob(tables=(table,), cause="google_change", verify_links=True, lane="bulk")
         jobs.queue_once(services, [job], window=max(quiet / 4, 0.25), delay=quiet)
-    if change.in_catalog and not paths.is_entry(table) and book.config.propagation:
-        terms_requests.mark(services, [table], look_up=True)
+    if change.in_catalog and not paths.is_entry(table) and config.document.propagation:
+        terms_requests.request_pass(services, [table], look_up=True)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection
 from typing import NamedTuple
 
-from catalog_sync.rules.config.resolved import Rulebook
+from catalog_sync.rules.config.resolved import ResolvedConfig
 from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.collibra import AssetName
 from catalog_sync.rules.runs.run import BATCH_TABLES
@@ -13,12 +13,12 @@ from catalog_sync.usecases.scheduling import waiting
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state import jobs, terms_requests
 from catalog_sync.usecases.state.control import read_control
-from catalog_sync.usecases.state.documents import ID_LINKS, RECORD_SUMMARIES, table_tag
+from catalog_sync.usecases.state.documents import EXTERNAL_IDS, TABLE_SUMMARIES, table_tag
 from catalog_sync.usecases.state.jobs import ResolveJob, SyncJob
 from catalog_sync.usecases.tables import follow_ups
 from catalog_sync.usecases.tables.memory.widths import widths_in
 
-MOST_TABLES_AT_ONCE = 4
+MAX_TABLES_AT_ONCE = 4
 BURST_GAP_SECONDS = 1
 SHORT_BURST_SECONDS = 1
 LONG_BURST_WINDOW_SECONDS = 12
@@ -37,21 +37,21 @@ def resolve_hint(services: Services, job: ResolveJob) -> SyncJob | None:
         waiting.park(services, job)
         return None
     started = services.clock.now()
-    book = config_cache.saved_rulebook(services, control.config_version)
-    if not book.config.writes_anything:
+    config = config_cache.config_at_version(services, control.config_version)
+    if not config.document.writes_anything:
         return None
     assets = services.collibra.identify(job.asset_ids) if job.asset_ids else []
-    if any(asset.type_id not in book.types for asset in assets):
-        book = config_cache.saved_rulebook(services, control.config_version, loaded_since=started)
-    named = {*job.tables, *filter(None, map(book.table_of, assets))}
+    if any(asset.type_id not in config.types for asset in assets):
+        config = config_cache.config_at_version(services, control.config_version, loaded_since=started)
+    named = {*job.tables, *filter(None, map(config.table_of, assets))}
     ids = {*job.asset_ids, *(asset.id for asset in assets)}
-    tables = named | _once_fed_by(services, book, ids, assets) | _linked_to(services, ids, named)
-    if book.config.uses_terms:
-        _mark_terms(services, book, job, assets, tables)
-    ours = [table for table in tables if book.may_write(table)]
+    tables = named | _once_fed_by(services, config, ids, assets) | _linked_to(services, ids, named)
+    if config.document.uses_terms:
+        _request_terms_pass(services, config, job, assets, tables)
+    ours = [table for table in tables if config.may_write(table)]
     syncs = jobs.sync_jobs(ours, "hint", verify_links=len(ours) <= BATCH_TABLES)
-    if len(ours) > MOST_TABLES_AT_ONCE:
-        is_import = len(job.asset_ids) > jobs.MOST_EDITED
+    if len(ours) > MAX_TABLES_AT_ONCE:
+        is_import = len(job.asset_ids) > jobs.MAX_EDITED
         jobs.queue(services, (each.but(lane="bulk") if is_import else each for each in syncs))
         return None
     if syncs and _joins_burst(services, syncs[0]):
@@ -88,11 +88,11 @@ def _joins_burst(services: Services, job: SyncJob) -> bool:
     return True
 
 
-def _once_fed_by(services: Services, book: Rulebook, asset_ids: set[str], assets: list[AssetName]) -> set[str]:
+def _once_fed_by(services: Services, config: ResolvedConfig, asset_ids: set[str], assets: list[AssetName]) -> set[str]:
     """The tables that the assets used to feed. Mostly, those that feed one table now fed one table before."""
     ids_by_table: dict[str | None, list[str]] = defaultdict(list)
     for asset in sorted(assets, key=lambda asset: asset.full_name):
-        ids_by_table[book.table_of(asset)].append(asset.id)
+        ids_by_table[config.table_of(asset)].append(asset.id)
     strays = ids_by_table.pop(None, []) + sorted(asset_ids - {asset.id for asset in assets})
     return widths_in(services).tables_tagged([*ids_by_table.values(), *([each] for each in strays)])
 
@@ -100,15 +100,17 @@ def _once_fed_by(services: Services, book: Rulebook, asset_ids: set[str], assets
 def _linked_to(services: Services, asset_ids: set[str], own_tables: set[str]) -> set[str]:
     """The tables that users have linked the assets to."""
     tags = [*asset_ids, *(table_tag("from", table) for table in own_tables)]
-    return {link.table for link in ID_LINKS.find(services.store, tags) if link.table}
+    return {link.table for link in EXTERNAL_IDS.find(services.store, tags) if link.table}
 
 
-def _mark_terms(services: Services, book: Rulebook, job: ResolveJob, assets: list[AssetName], tables: set[str]) -> None:
-    terms = {asset.id for asset in assets if asset.type_id in book.types.terms}
+def _request_terms_pass(
+    services: Services, config: ResolvedConfig, job: ResolveJob, assets: list[AssetName], tables: set[str]
+) -> None:
+    terms = {asset.id for asset in assets if asset.type_id in config.types.terms}
     unreturned = set(job.asset_ids) - {asset.id for asset in assets}
-    if next(RECORD_SUMMARIES.find(services.store, (f"term:{each}" for each in unreturned)), None):
+    if next(TABLE_SUMMARIES.find(services.store, (f"term:{each}" for each in unreturned)), None):
         terms |= unreturned
-    propagating = book.config.propagation is not None
+    propagating = config.document.propagation is not None
     origins = [table for table in tables if propagating and not paths.is_dataset(table) and not paths.is_entry(table)]
     if terms or origins or (propagating and unreturned):
-        terms_requests.mark(services, origins, look_up=0 < len(job.tables) <= BATCH_TABLES, changed_terms=terms)
+        terms_requests.request_pass(services, origins, look_up=0 < len(job.tables) <= BATCH_TABLES, changed_terms=terms)

@@ -16,9 +16,9 @@ from catalog_sync.ports.pacing import Clock
 CHUNKS = "chunks"
 DOCUMENT_BYTES = 1_000_000
 """What a body and its tags may take of a document's 1 MiB."""
-DOCUMENTS_A_REQUEST = 3
+DOCUMENTS_PER_REQUEST = 3
 """Of that size. A request may be 10 MiB, but only 4 to Google's emulator."""
-DELETIONS_A_COMMIT = 200
+DELETIONS_PER_COMMIT = 200
 ORPHANED_AFTER_SECONDS = 3600
 
 
@@ -38,7 +38,7 @@ class Chunks:
             {"name": f"{stem}-{number}", "fields": shared | {"body": {"bytes_value": part}}}
             for number, part in enumerate(in_chunks(body, DOCUMENT_BYTES))
         ]
-        for batch in in_chunks(chunks, DOCUMENTS_A_REQUEST):
+        for batch in in_chunks(chunks, DOCUMENTS_PER_REQUEST):
             self._firestore.commit([{"update": chunk} for chunk in batch])
         return [str(chunk["name"]) for chunk in chunks]
 
@@ -62,7 +62,7 @@ class Chunks:
 
     def discard(self, names: Iterable[str]) -> None:
         with suppress(ServiceError):  # The next sweep will get them.
-            for batch in in_chunks(list(names), DELETIONS_A_COMMIT):
+            for batch in in_chunks(list(names), DELETIONS_PER_COMMIT):
                 self._firestore.commit(deletions(batch))
 
     def _named_by(self, head: Stored) -> list[str]:

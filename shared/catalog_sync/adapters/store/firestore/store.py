@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from catalog_sync.adapters.retries import with_retries
 from catalog_sync.adapters.store.firestore.calls import Firestore
-from catalog_sync.adapters.store.firestore.chunks import DOCUMENT_BYTES, DOCUMENTS_A_REQUEST, Chunks
+from catalog_sync.adapters.store.firestore.chunks import DOCUMENT_BYTES, DOCUMENTS_PER_REQUEST, Chunks
 from catalog_sync.adapters.store.firestore.messages import (
     TAG_BYTES,
     Message,
@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from google.auth.credentials import Credentials
 
 COMPRESS_OVER_BYTES = 4096
-TAGS_A_QUERY = 30
+TAGS_PER_QUERY = 30
 PAGE = 200
 
 
@@ -95,7 +95,7 @@ class FirestoreStore:
     def find(self, collection: str, tags: Sequence[str]) -> Iterator[Document]:
         queries = (
             query_of(collection, field_filter("tags", "ARRAY_CONTAINS_ANY", tag_array(group)))
-            for group in in_chunks(sorted(set(tags)), TAGS_A_QUERY)
+            for group in in_chunks(sorted(set(tags)), TAGS_PER_QUERY)
         )
         # Each query comes in the order of keys, so a document that several match is repeated only next to itself.
         merged = heapq.merge(*map(self._pages, queries), key=lambda document: document.key)
@@ -109,7 +109,7 @@ class FirestoreStore:
         """The commit's messages, and by document the chunks that had to be written ahead of it."""
         messages = [precondition(write) for write in writes]
         spilled = {}
-        room = DOCUMENTS_A_REQUEST * DOCUMENT_BYTES
+        room = DOCUMENTS_PER_REQUEST * DOCUMENT_BYTES
         for write, name, message in zip(writes, names, messages, strict=True):
             if not isinstance(write, Put):
                 message["delete"] = name

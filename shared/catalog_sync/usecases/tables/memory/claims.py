@@ -21,7 +21,7 @@ LEAST_ASSETS = 250
 MAX_BATCH_ASSETS = 2 * BATCH_ASSETS
 """Several tables that turn out to have more than this are read again, one by one."""
 PATIENCE_SECONDS = 60
-_COLUMNS_AN_ASSET = 4
+_COLUMNS_PER_ASSET = 4
 """A column that only Google has takes far less memory than one with an asset, its values and their history."""
 _UNCOUNTED_COLUMNS = 1000
 
@@ -73,7 +73,7 @@ class Claim:
         raise NoRoom
 
     def fits_columns(self, table: str, count: int) -> bool:
-        width = count // _COLUMNS_AN_ASSET
+        width = count // _COLUMNS_PER_ASSET
         with self._lock:
             if count <= _UNCOUNTED_COLUMNS or width <= self._widths.get(table, 0):
                 return True

@@ -8,13 +8,13 @@ from cachetools import TTLCache
 
 from catalog_sync.rules.runs.run import BATCH_ASSETS
 from catalog_sync.usecases.services import Services
-from catalog_sync.usecases.state.documents import RECORD_SUMMARIES
+from catalog_sync.usecases.state.documents import TABLE_SUMMARIES
 
 _REMEMBERED_TABLES = 10_000
 _REMEMBERED_SECONDS = 600
 _READS_AT_ONCE = 2
 _FEWEST_GROUPS = 2
-_MOST_GROUPS = 30
+_MAX_GROUPS = 30
 
 
 class Widths:
@@ -38,7 +38,7 @@ class Widths:
         width = self.remembered(table)
         if width is None:
             with self.reading:
-                summary = RECORD_SUMMARIES.one(self._store, table)
+                summary = TABLE_SUMMARIES.one(self._store, table)
             width = summary.width if summary else 0
             self.remember({table: width})
         return width
@@ -53,10 +53,10 @@ class Widths:
         size = _FEWEST_GROUPS
         while some := list(islice(left, size)):
             with self.reading:
-                found = {each.table: each.width for each in RECORD_SUMMARIES.find(self._store, chain(*some))}
+                found = {each.table: each.width for each in TABLE_SUMMARIES.find(self._store, chain(*some))}
             self.remember(found)
             tables.update(found)
-            size = _FEWEST_GROUPS if sum(found.values()) > BATCH_ASSETS else min(2 * size, _MOST_GROUPS)
+            size = _FEWEST_GROUPS if sum(found.values()) > BATCH_ASSETS else min(2 * size, _MAX_GROUPS)
         return tables
 
 

@@ -8,10 +8,10 @@ from catalog_sync.ports.errors import Absent, AlreadyThere, Forbidden, Refused
 from catalog_sync.rules.model.collibra import Term
 from catalog_sync.rules.model.google import GlossaryItem
 from catalog_sync.rules.model.problems import Problem
-from catalog_sync.rules.model.table_state import Why
+from catalog_sync.rules.model.table_state import AuditContext
 from catalog_sync.rules.terms import glossary
 from catalog_sync.rules.terms.glossary import Contents, Published
-from catalog_sync.usecases.scheduling.time_slice import Shift
+from catalog_sync.usecases.scheduling.time_slice import TimeSlice
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state import audit
 
@@ -22,8 +22,8 @@ TARGET = "glossary"
 class Editor:
     services: Services
     contents: Contents
-    why: Why
-    shift: Shift
+    why: AuditContext
+    time_slice: TimeSlice
     problems: list[Problem] = field(default_factory=list)
     _refused: set[str] = field(default_factory=set)
 
@@ -73,16 +73,16 @@ class Editor:
 
     def _write(self, old: GlossaryItem | None, item: GlossaryItem) -> str | None:
         """Returns the reason where the catalog refuses this item, and might take others."""
-        if self.shift.run and self.shift.run.dry_run:
+        if self.time_slice.run and self.time_slice.run.dry_run:
             return None
-        self.shift.before_write()
+        self.time_slice.before_write()
         try:
             self._send(item, is_new=old is None)
         except (Absent, Forbidden):
             raise
         except Refused as refused:
             return refused.detail
-        self.shift.note_progress()
+        self.time_slice.note_progress()
         audit.commit_event(self.services, self.why, TARGET, old and asdict(old), asdict(item))
         return None
 
@@ -93,7 +93,7 @@ class Editor:
         return self.services.glossary.update(item)
 
     def _delete(self, item: GlossaryItem) -> None:
-        self.shift.before_write()
+        self.time_slice.before_write()
         self.services.glossary.delete(item.name)
-        self.shift.note_progress()
+        self.time_slice.note_progress()
         audit.commit_event(self.services, self.why, TARGET, asdict(item), None)

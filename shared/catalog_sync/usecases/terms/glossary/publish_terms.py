@@ -4,15 +4,15 @@ from collections.abc import Collection
 from contextlib import suppress
 
 from catalog_sync.ports.errors import CATALOG, Absent, ServiceError, Throttled, Unavailable
-from catalog_sync.rules.config.resolved import Rulebook
-from catalog_sync.rules.model.table_state import Why
+from catalog_sync.rules.config.resolved import ResolvedConfig
+from catalog_sync.rules.model.table_state import AuditContext
 from catalog_sync.rules.runs.run import SCRATCH_SECONDS, Run
 from catalog_sync.rules.terms import glossary
 from catalog_sync.rules.terms.glossary import Contents, Published
-from catalog_sync.usecases.scheduling.time_slice import Shift
+from catalog_sync.usecases.scheduling.time_slice import TimeSlice
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state import problems, terms_requests
-from catalog_sync.usecases.state.documents import PLANNED_GLOSSARIES, PUBLISHED, RECORD_SUMMARIES, PlannedGlossary
+from catalog_sync.usecases.state.documents import PLANNED_GLOSSARIES, PUBLISHED, TABLE_SUMMARIES, PlannedGlossary
 from catalog_sync.usecases.state.published_terms import published_in
 from catalog_sync.usecases.state.run_notes import taking_notes
 from catalog_sync.usecases.terms.glossary.edit_glossary import Editor
@@ -27,7 +27,7 @@ def read_glossary(services: Services, name: str) -> Contents:
 
 def link_locations(services: Services) -> list[str]:
     """Links are stored where their tables are."""
-    seen = {summary.location for summary in RECORD_SUMMARIES.each(services.store)}
+    seen = {summary.location for summary in TABLE_SUMMARIES.each(services.store)}
     return sorted({each.lower() for each in (*services.settings.lineage_locations, *seen) if each})
 
 
@@ -35,7 +35,7 @@ def publish_terms(stage: TermsPass, name: str, wanted: Collection[str]) -> Publi
     """Publishes the wanted terms, and brings those published before up to date. None where the catalog failed."""
     services, terms, before = stage.services, stage.terms, published_in(stage.services, name)
     try:
-        editor = Editor(services, read_glossary(services, name), stage.why, stage.shift.with_time_to_work())
+        editor = Editor(services, read_glossary(services, name), stage.why, stage.time_slice.with_time_to_work())
         due = {*wanted, *before.tried, *filter(None, map(glossary.own_id, editor.contents.terms))}
         published = editor.publish([terms[each] for each in due if each in terms], before)
     except Throttled:
@@ -45,7 +45,7 @@ def publish_terms(stage: TermsPass, name: str, wanted: Collection[str]) -> Publi
             raise
         _note_failure(stage, error, wanted)
         return None
-    if (run := stage.shift.run) and run.dry_run:
+    if (run := stage.time_slice.run) and run.dry_run:
         planned = PLANNED_GLOSSARIES.put(PlannedGlossary(run.id, published), expires=run.started + SCRATCH_SECONDS)
         services.store.commit([planned])
     else:
@@ -58,37 +58,37 @@ def _note_failure(stage: TermsPass, error: ServiceError, wanted: Collection[str]
     if not stage.dry_run:
         problems.report(stage.services, GLOSSARY_OWNER, [problems.from_error(error)])
     if isinstance(error, Unavailable):
-        waiting = {table for mark in stage.marks if mark.wanted_terms for table in mark.tables}
-        edited = {term for mark in stage.marks for term in mark.changed_terms}
+        waiting = {table for request in stage.requests if request.wanted_terms for table in request.tables}
+        edited = {term for request in stage.requests for term in request.changed_terms}
         stage.try_again(
-            error, terms_requests.new_mark(stage.services, waiting, changed_terms=edited, wanted_terms=wanted)
+            error, terms_requests.new_request(stage.services, waiting, changed_terms=edited, wanted_terms=wanted)
         )
 
 
-def unpublish_unused(services: Services, book: Rulebook, run: Run, shift: Shift) -> None:
+def unpublish_unused(services: Services, config: ResolvedConfig, run: Run, time_slice: TimeSlice) -> None:
     """After a retraction: deletes the terms and categories of ours that nothing, of anybody's, refers to."""
     published = PUBLISHED.one(services.store)
     if published is None or published.glossary is None:
         return
     locations = link_locations(services)
-    linked = {link.term for summary in RECORD_SUMMARIES.each(services.store) for link in summary.links.values()}
+    linked = {link.term for summary in TABLE_SUMMARIES.each(services.store) for link in summary.links.values()}
 
     def is_linked(term: str) -> bool:
         if term in linked or term in notes.used_terms:
             return True
-        shift.require_time(CATALOG, "looking for links to our terms")
+        time_slice.require_time(CATALOG, "looking for links to our terms")
         if not any(services.term_links.to_term(term, each) for each in locations):
             return False
         notes.used_terms.add(term)
-        shift.note_progress()
+        time_slice.note_progress()
         return True
 
     left: set[str] = set()
-    why = Why("full_sync", book.version, run.id)
+    why = AuditContext("full_sync", config.version, run.id)
     with taking_notes(services, run) as notes:
         for name in (*published.former, published.glossary):
             with suppress(Absent):
-                editor = Editor(services, read_glossary(services, name), why, shift)
+                editor = Editor(services, read_glossary(services, name), why, time_slice)
                 editor.delete_unused(is_linked)
                 left |= editor.contents.terms.keys()
     services.store.commit([PUBLISHED.put(published.among(left))])

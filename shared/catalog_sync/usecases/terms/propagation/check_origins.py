@@ -39,16 +39,16 @@ class _Presences:
     def __init__(self, stage: TermsPass, origins: Origins) -> None:
         self.asked: set[str] = set()
         self._stage = stage
-        self._shift = stage.shift.with_time_to_work()
+        self._time_slice = stage.time_slice.with_time_to_work()
         self._known = origins.presence
-        self._hinted = {table: mark.at for mark in stage.marks for table in mark.tables}
+        self._hinted = {table: request.at for request in stage.requests for table in request.tables}
         self._columns: dict[str, set[str] | None] = {}
         self._is_down = False
 
     def lacks(self, place: str) -> bool:
         self.asked.add(place)
         table, column = paths.split_column(place)
-        since = self._stage.asked if self._shift.run else self._hinted.get(table, 0)
+        since = self._stage.asked if self._time_slice.run else self._hinted.get(table, 0)
         known = self._known.get(place)
         if known and known.looked >= since:
             return known.is_gone
@@ -64,7 +64,7 @@ class _Presences:
         """Its columns in lower case, with "" for the table itself. None where that is unknown."""
         if self._is_down:
             return None
-        self._shift.require_time(BIGQUERY, "looking for the origins")
+        self._time_slice.require_time(BIGQUERY, "looking for the origins")
         columns: set[str] | None = None
         try:
             columns = {name.lower() for name in self._stage.services.bigquery.read(table).descriptions}
@@ -74,5 +74,5 @@ class _Presences:
             raise
         except (Refused, Unavailable) as error:
             self._is_down = isinstance(error, Unavailable)
-        self._shift.note_progress()
+        self._time_slice.note_progress()
         return columns

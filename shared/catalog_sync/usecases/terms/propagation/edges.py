@@ -1,7 +1,7 @@
 """Shows and drops the edges that we remember."""
 
 from catalog_sync.ports.errors import Unknown
-from catalog_sync.rules.model.table_state import Why
+from catalog_sync.rules.model.table_state import AuditContext
 from catalog_sync.rules.terms.propagation import Edges
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state import audit, terms_requests
@@ -11,7 +11,7 @@ from catalog_sync.usecases.state.repository import until_uncontended
 
 
 def drop_edge(services: Services, upstream: str, downstream: str, caller: str) -> None:
-    why = Why("edge_dropped", read_control(services).config_version, caller=caller)
+    why = AuditContext("edge_dropped", read_control(services).config_version, caller=caller)
 
     def attempt() -> None:
         edges, version = EDGES.versioned(services.store, Edges())
@@ -21,4 +21,4 @@ def drop_edge(services: Services, upstream: str, downstream: str, caller: str) -
         audit.commit_event(services, why, "lineage", upstream, None, [EDGES.put(edges, version)], downstream)
 
     until_uncontended(attempt)
-    terms_requests.mark(services)
+    terms_requests.request_pass(services)

@@ -12,10 +12,10 @@ from catalog_sync.rules.terms.origins import Origins
 from catalog_sync.rules.terms.propagation import Edges, can_receive, lineage_name_of, node_of
 from catalog_sync.rules.terms.renames import copy_edges
 from catalog_sync.usecases.state import terms_requests
-from catalog_sync.usecases.state.documents import EDGES, ORIGINS, RECORD_SUMMARIES
+from catalog_sync.usecases.state.documents import EDGES, ORIGINS, TABLE_SUMMARIES
 from catalog_sync.usecases.terms.terms_pass import TermsPass
 
-_ROOTS_A_SEARCH = 200
+_ROOTS_PER_SEARCH = 200
 
 
 class Explorer:
@@ -52,24 +52,24 @@ class Explorer:
                 raise
             self._has_failed = True
             self._stage.forbid_retraction(f"Lineage could not be read in full. {error}")
-            self._stage.try_again(error, terms_requests.new_mark(self._stage.services))
+            self._stage.try_again(error, terms_requests.new_request(self._stage.services))
         self._save()
         return True
 
     def _explore(self) -> None:
         self._locate_synced_tables()
-        shift = self._stage.shift.with_time_to_work()
+        time_slice = self._stage.time_slice.with_time_to_work()
         while roots := sorted(self._origins.unexplored):
-            for chunk in in_chunks(roots, _ROOTS_A_SEARCH):
+            for chunk in in_chunks(roots, _ROOTS_PER_SEARCH):
                 if not self._stage.dry_run:
-                    shift.require_time(LINEAGE, "reading lineage")
+                    time_slice.require_time(LINEAGE, "reading lineage")
                 reached = self._walk(chunk)
-                receivers = (node for node in reached if can_receive(node) and node in self._stage.book.scope)
+                receivers = (node for node in reached if can_receive(node) and node in self._stage.config.scope)
                 if self._locate(set(map(paths.dataset_of, receivers))):
                     break
                 self._origins.explored |= dict.fromkeys(chunk, max(self._began, self._stage.asked))
                 if not self._stage.dry_run:
-                    self._stage.shift.note_progress()
+                    self._stage.time_slice.note_progress()
 
     def _walk(self, roots: Collection[str]) -> set[str]:
         own = self._locations_of(set(map(paths.dataset_of, roots)))
@@ -77,17 +77,17 @@ class Explorer:
         self._search(set(roots) - self._searched)
         # Google's answer stops at an edge that it has forgotten, so we carry on from beyond it.
         while beyond := (reached := self.edges.reach(roots)) - self._searched:
-            self._search(sorted(beyond)[:_ROOTS_A_SEARCH])
+            self._search(sorted(beyond)[:_ROOTS_PER_SEARCH])
         return reached
 
     def _locate_synced_tables(self) -> None:
         """Reading every record is too much for a hint, which goes by what earlier passes have noted."""
-        if self._stage.shift.run or not self._origins.locations:
+        if self._stage.time_slice.run or not self._origins.locations:
             recorded = {}
-            for summary in RECORD_SUMMARIES.each(self._stage.services.store):
+            for summary in TABLE_SUMMARIES.each(self._stage.services.store):
                 if summary.location and not paths.is_entry(summary.table):
                     recorded[paths.dataset_of(summary.table)] = summary.location
-                self._stage.shift.keep_leases()
+                self._stage.time_slice.keep_leases()
             self._learn_locations(recorded)
         self._locate(self._origins.unlocated.union(self._stage.listed_datasets))
         self._origins.unlocated.clear()
@@ -95,13 +95,13 @@ class Explorer:
     def _locate(self, datasets: set[str]) -> bool:
         """Says whether one of them is where we have not searched yet."""
         is_new = False
-        for chunk in in_chunks(sorted(datasets - self._origins.locations.keys() - self._located), _ROOTS_A_SEARCH):
+        for chunk in in_chunks(sorted(datasets - self._origins.locations.keys() - self._located), _ROOTS_PER_SEARCH):
             found = self._locations_of(chunk)
             is_new |= self._learn_locations(found)
             self._located.update(chunk)
             if found and not self._stage.dry_run:
-                self._stage.shift.note_progress()
-            self._stage.shift.keep_leases()
+                self._stage.time_slice.note_progress()
+            self._stage.time_slice.keep_leases()
         return is_new
 
     def _learn_locations(self, found: dict[str, str]) -> bool:
@@ -127,7 +127,9 @@ class Explorer:
 
     def _search(self, nodes: Collection[str]) -> None:
         self._searched.update(nodes)
-        for edge in self._lineage.downstream([lineage_name_of(node) for node in nodes], self._stage.shift.keep_leases):
+        for edge in self._lineage.downstream(
+            [lineage_name_of(node) for node in nodes], self._stage.time_slice.keep_leases
+        ):
             self._has_news |= self.edges.learn(self._dated(edge))
             self._searched.add(node_of(edge.downstream))
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 
 from catalog_sync.ports.errors import Absent, Refused, ServiceError, Throttled, Unavailable
 from catalog_sync.rules.assets import table_assets
-from catalog_sync.rules.assets.external_ids import IdLink
+from catalog_sync.rules.assets.external_ids import ExternalId
 from catalog_sync.rules.assets.table_assets import Missing, Rename
-from catalog_sync.rules.config.resolved import Rulebook
+from catalog_sync.rules.config.resolved import ResolvedConfig
 from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.collibra import AssetName, Holder, Needs
 from catalog_sync.rules.planning import plan_links
@@ -16,7 +16,7 @@ from catalog_sync.rules.terms.origins import HandMade, Holding, Origins
 from catalog_sync.rules.terms.propagation import is_table
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state import problems, terms_requests
-from catalog_sync.usecases.state.documents import ID_LINKS, Survey, table_tag
+from catalog_sync.usecases.state.documents import EXTERNAL_IDS, LinkInventory, table_tag
 from catalog_sync.usecases.terms.find_holders import read_holders
 from catalog_sync.usecases.terms.glossary.publish_terms import read_glossary
 from catalog_sync.usecases.terms.terms_pass import TermsPass
@@ -29,28 +29,30 @@ class Findings:
     renames: set[Rename] = field(default_factory=set)
 
 
-def find_origins(stage: TermsPass, origins: Origins, survey: Survey | None, purge: Collection[str]) -> Findings:
-    if not stage.book.glossary:
+def find_origins(
+    stage: TermsPass, origins: Origins, inventory: LinkInventory | None, purge: Collection[str]
+) -> Findings:
+    if not stage.config.glossary:
         origins.hand_made = {}
-    elif survey:
-        _adopt_survey(stage, origins, survey)
+    elif inventory:
+        _adopt_inventory(stage, origins, inventory)
     else:
-        _look_up(stage, origins, {table for mark in stage.marks if mark.look_up for table in mark.tables})
+        _look_up(stage, origins, {table for request in stage.requests if request.look_up for table in request.tables})
     return _refresh_holdings(stage, origins, purge)
 
 
 def _refresh_holdings(stage: TermsPass, origins: Origins, purge: Collection[str]) -> Findings:
-    book, run = stage.book, stage.shift.run
+    config, run = stage.config, stage.time_slice.run
     holders = read_holders(stage, origins.selected & stage.terms.keys(), "propagated")
     holdings = _holdings(stage, holders)
     present = {(each.asset_id, each.term_id) for each in holdings}
     before = [each for each in origins.holdings if each.term_id in origins.selected]
     lost = [each for each in before if (each.asset_id, each.term_id) not in present]
     visible = _still_in_collibra(stage.services, lost) | {holder.id: holder for holder in holders}
-    found = Findings(renames=set(_renames(book, before, visible)))
+    found = Findings(renames=set(_renames(config, before, visible)))
     for old in lost:
         now = visible.get(old.asset_id)
-        if _is_of_former_system(book, old, now):
+        if _is_of_former_system(config, old, now):
             if not (run and run.retract):
                 holdings.append(old)
         elif now is None:
@@ -58,40 +60,40 @@ def _refresh_holdings(stage: TermsPass, origins: Origins, purge: Collection[str]
                 holdings.append(old)
                 found.missing.add(Missing(old.asset_id, old.domain))
         elif old.term_id not in stage.terms:
-            holdings.append(_under_present_name(book, old, now))
+            holdings.append(_under_present_name(config, old, now))
     origins.holdings = holdings
     return found
 
 
-def _is_of_former_system(book: Rulebook, old: Holding, now: AssetName | None) -> bool:
+def _is_of_former_system(config: ResolvedConfig, old: Holding, now: AssetName | None) -> bool:
     """The asset has not changed, but `systems` no longer covers it."""
-    if now and book.table_of(now):
+    if now and config.table_of(now):
         return False
     is_unchanged = now is not None and now.full_name == old.full_name
-    return is_unchanged or paths.from_full_name(old.full_name, book.config.systems) is None
+    return is_unchanged or paths.from_full_name(old.full_name, config.document.systems) is None
 
 
-def _under_present_name(book: Rulebook, old: Holding, now: AssetName) -> Holding:
-    table, column = paths.split_column(book.path_of(now) or "")
+def _under_present_name(config: ResolvedConfig, old: Holding, now: AssetName) -> Holding:
+    table, column = paths.split_column(config.path_of(now) or "")
     if not (old.is_by_name and is_table(table)):
         return old
     return replace(old, table=table, column=column, asset_id=now.id, full_name=now.full_name)
 
 
-def _renames(book: Rulebook, before: Iterable[Holding], visible: Mapping[str, AssetName]) -> Iterator[Rename]:
+def _renames(config: ResolvedConfig, before: Iterable[Holding], visible: Mapping[str, AssetName]) -> Iterator[Rename]:
     for old in before:
         now = visible.get(old.asset_id)
         if now and now.full_name != old.full_name:
-            new = _under_present_name(book, old, now)
+            new = _under_present_name(config, old, now)
             if new.table != old.table:
                 yield Rename(old.table, new.table, of_column=bool(new.column))
 
 
 def _holdings(stage: TermsPass, holders: Iterable[Holder]) -> list[Holding]:
     """A term on an asset is on its own table, and on those that users have linked it to."""
-    owned = [(holder, paths.split_column(path)) for holder in holders if (path := stage.book.path_of(holder))]
-    links: dict[str, list[IdLink]] = {}
-    for link in ID_LINKS.find(stage.services.store, (table_tag("from", table) for _, (table, _) in owned)):
+    owned = [(holder, paths.split_column(path)) for holder in holders if (path := stage.config.path_of(holder))]
+    links: dict[str, list[ExternalId]] = {}
+    for link in EXTERNAL_IDS.find(stage.services.store, (table_tag("from", table) for _, (table, _) in owned)):
         links.setdefault(link.own_table, []).append(link)
     holdings: list[Holding] = []
     for holder, (own_table, own_column) in owned:
@@ -116,21 +118,21 @@ def _still_in_collibra(services: Services, lost: list[Holding]) -> dict[str, Ass
     return {each.asset_id: heirs[each.full_name] for each in lost if each.full_name in heirs} | found
 
 
-def _adopt_survey(stage: TermsPass, origins: Origins, survey: Survey) -> None:
-    if not survey.failure:
+def _adopt_inventory(stage: TermsPass, origins: Origins, inventory: LinkInventory) -> None:
+    if not inventory.failure:
         linked = {
-            table: {survey.terms[number] for _, number, is_ours in links if not is_ours}
-            for table, links in survey.links.items()
+            table: {inventory.terms[number] for _, number, is_ours in links if not is_ours}
+            for table, links in inventory.links.items()
             if is_table(table)
         }
-        origins.adopt_survey(_as_hand_made(stage, origins, linked, survey.started), survey.started)
+        origins.adopt_inventory(_as_hand_made(stage, origins, linked, inventory.started), inventory.started)
 
 
 def _look_up(stage: TermsPass, origins: Origins, tables: Iterable[str]) -> None:
     """A table that cannot be read stays what it was, and holds up no other."""
     looked, linked = stage.services.clock.now(), {}
     for table in filter(is_table, tables):
-        stage.shift.keep_leases()
+        stage.time_slice.keep_leases()
         try:
             linked[table] = _linked_by_hand(stage.services, table)
         except Throttled:
@@ -146,7 +148,7 @@ def _look_up(stage: TermsPass, origins: Origins, tables: Iterable[str]) -> None:
 def _note_unread(stage: TermsPass, tables: Collection[str], error: ServiceError) -> None:
     stage.problems += (problems.from_error(error, table) for table in tables)
     if isinstance(error, Unavailable):
-        stage.try_again(error, terms_requests.new_mark(stage.services, tables, look_up=True))
+        stage.try_again(error, terms_requests.new_request(stage.services, tables, look_up=True))
 
 
 def _linked_by_hand(services: Services, table: str) -> set[str]:
@@ -169,7 +171,7 @@ def _as_hand_made(
 
 def _meanings(stage: TermsPass, origins: Origins, catalog_terms: set[str]) -> dict[str, str]:
     """The Collibra term that each catalog term means: by its ID if we made it, and otherwise by its name."""
-    glossary = stage.book.glossary or ""
+    glossary = stage.config.glossary or ""
     names = {name for name in catalog_terms if name.startswith(f"{glossary}/")}
     ours = {name: term_id for name in names if (term_id := own_id(name))}
     if len(ours) == len(names):

@@ -12,7 +12,7 @@ from catalog_sync.rules.terms.origins import Origins, attribute
 from catalog_sync.rules.terms.propagation import Attribution, Edges, is_table
 from catalog_sync.rules.terms.spread import Spread
 from catalog_sync.rules.terms.term_selection import Selection
-from catalog_sync.usecases.state.documents import ATTRIBUTIONS, ORIGINS, SPREAD, Survey
+from catalog_sync.usecases.state.documents import ATTRIBUTIONS, ORIGINS, SPREAD, LinkInventory
 from catalog_sync.usecases.terms.propagation.check_origins import check_origins
 from catalog_sync.usecases.terms.propagation.explore_lineage import Explorer
 from catalog_sync.usecases.terms.propagation.find_origins import find_origins
@@ -34,27 +34,31 @@ class Propagated:
         return {term.id for each in (self.attributions or {}).values() for term in each.terms}
 
 
-def propagate(stage: TermsPass, survey: Survey | None = None, purge: Collection[str] = ()) -> Propagated | None:
+def propagate(
+    stage: TermsPass, inventory: LinkInventory | None = None, purge: Collection[str] = ()
+) -> Propagated | None:
     """None where propagation is off. The missing assets and terms whose IDs are in `purge` count as gone."""
-    section = stage.book.config.propagation
+    section = stage.config.document.propagation
     if section is None:
         return None
     origins = ORIGINS.one(stage.services.store) or Origins()
     before = origins.by_term()
     selection = _select(stage, section, origins, purge)
-    findings = find_origins(stage, origins, survey, purge if stage.may_retract else ())
+    findings = find_origins(stage, origins, inventory, purge if stage.may_retract else ())
     found = Propagated(origins, missing=_note_missing(stage, origins, findings.missing))
     origins.doubt_newcomers(before)
-    for mark in stage.marks:
-        origins.doubt_lineage(mark.tables, mark.at)
-        synced = {paths.dataset_of(table) for table in mark.tables if is_table(table) and table in stage.book.scope}
+    for request in stage.requests:
+        origins.doubt_lineage(request.tables, request.at)
+        synced = {
+            paths.dataset_of(table) for table in request.tables if is_table(table) and table in stage.config.scope
+        }
         origins.unlocated |= synced - origins.locations.keys()
-    is_forced = stage.shift.run or findings.renames or any(mark.is_blank for mark in stage.marks)
-    if is_forced or origins.unexplored or origins.settled != origins.fingerprint(stage.book.version):
+    is_forced = stage.time_slice.run or findings.renames or any(request.is_blank for request in stage.requests)
+    if is_forced or origins.unexplored or origins.settled != origins.fingerprint(stage.config.version):
         origins.settled = ""
         explorer = Explorer(stage, origins)
         # Oldest first, since a table may have been renamed twice.
-        for renames in filter(None, [*(mark.renames for mark in stage.marks), findings.renames]):
+        for renames in filter(None, [*(request.renames for request in stage.requests), findings.renames]):
             explorer.follow(table_renames(stage, renames))
         found.attributions = _attribute(stage, selection, origins, explorer)
         found.edges = explorer.edges
@@ -68,7 +72,7 @@ def propagate(stage: TermsPass, survey: Survey | None = None, purge: Collection[
 
 
 def _select(stage: TermsPass, section: PropagationSection, origins: Origins, purge: Collection[str]) -> Selection:
-    pinned = stage.book.names.pinned
+    pinned = stage.config.names.pinned
     if unreadable := Selection(section, pinned, stage.terms).unreadable():
         names = ", ".join(map(repr, unreadable))
         stage.forbid_retraction(f"Collibra no longer returns {names}, which the configuration names.")
@@ -88,14 +92,14 @@ def _note_missing(stage: TermsPass, origins: Origins, assets: Collection[Missing
 
 
 def _attribute(stage: TermsPass, selection: Selection, origins: Origins, explorer: Explorer) -> dict[str, Attribution]:
-    store, scope = stage.services.store, stage.book.scope
+    store, scope = stage.services.store, stage.config.scope
     spread = SPREAD.one(store) or Spread()
 
     def work_out() -> tuple[dict[str, Attribution], dict[str, set[str]]]:
         attributions = attribute(scope, selection, origins, explorer.edges)
         return attributions, {table: lost for table, lost in spread.losses(attributions).items() if table in scope}
 
-    explorer.explore(origins.tables() if stage.shift.run else (), since=stage.asked)
+    explorer.explore(origins.tables() if stage.time_slice.run else (), since=stage.asked)
     attributions, losses = work_out()
     # Before a term goes: its other origins may have come to feed the table since their lineage was read.
     if explorer.explore(origins.tables(set().union(*losses.values())), since=stage.asked):

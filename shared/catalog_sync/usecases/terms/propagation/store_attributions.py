@@ -11,7 +11,7 @@ from catalog_sync.usecases.state.documents import ATTRIBUTIONS, ORIGINS, RUNS, S
 from catalog_sync.usecases.terms.propagation.propagate import Propagated
 from catalog_sync.usecases.terms.terms_pass import TermsPass
 
-_ATTRIBUTIONS_A_COMMIT = 500
+_ATTRIBUTIONS_PER_COMMIT = 500
 
 
 def store_attributions(stage: TermsPass, found: Propagated) -> set[str]:
@@ -22,23 +22,23 @@ def store_attributions(stage: TermsPass, found: Propagated) -> set[str]:
         return set()
     changed = _replace(stage, found.attributions)
     if stage.may_retract:
-        origins.settled = origins.fingerprint(stage.book.version)
+        origins.settled = origins.fingerprint(stage.config.version)
         stage.commit(ORIGINS.put(origins))
     return changed
 
 
 def _replace(stage: TermsPass, attributions: Mapping[str, Attribution]) -> set[str]:
     """The tables are noted as unfinished first, so that a pass that dies midway is finished by the next."""
-    services, run = stage.services, stage.shift.run
+    services, run = stage.services, stage.time_slice.run
     spread = SPREAD.one(services.store) or Spread()
     _take_back_from_ended_runs(stage, spread)
     # A table that has left the scope keeps its links, and so it keeps what explains them.
-    governed = (table for table in spread.tables if table in stage.book.scope or (run and run.retract))
+    governed = (table for table in spread.tables if table in stage.config.scope or (run and run.retract))
     stale, due = spread.update(dict.fromkeys(governed) | dict(attributions))
     if not stale:
         return due
     stage.commit(SPREAD.put(spread))
-    for chunk in in_chunks(sorted(stale), _ATTRIBUTIONS_A_COMMIT):
+    for chunk in in_chunks(sorted(stale), _ATTRIBUTIONS_PER_COMMIT):
         stage.commit(*(_write(table, attributions.get(table)) for table in chunk))
     if run:
         spread.left_to.setdefault(run.id, set()).update(due)
