@@ -1,7 +1,8 @@
 """Everything that a use case may touch, as the wiring hands it over."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 from catalog_sync.ports import google
 from catalog_sync.ports.collibra import Collibra
@@ -9,6 +10,8 @@ from catalog_sync.ports.pacing import Clock, Pacer
 from catalog_sync.ports.queue import Publisher, Queue
 from catalog_sync.ports.store import Store
 from catalog_sync.settings import Settings
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,5 +29,11 @@ class Services:
     term_links: google.TermLinks
     lineage: google.Lineage
     projects: google.Projects
-    memo: dict[str, Any] = field(default_factory=dict)
-    """What this process remembers to save calls. Losing it changes no result."""
+    _caches: dict[object, Any] = field(default_factory=dict, init=False)
+
+    def cache(self, kind: Callable[["Services"], T]) -> T:
+        """This process's one cache of that class. A cache only saves calls: losing it changes no result."""
+        if kind not in self._caches:
+            self._caches.setdefault(kind, kind(self))
+        cache: T = self._caches[kind]
+        return cache

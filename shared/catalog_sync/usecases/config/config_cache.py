@@ -32,6 +32,17 @@ OUTDATED_OWNER = "outdated-configuration"
 _MISTAKES_SHOWN = 5
 
 
+class _Cache:
+    def __init__(self, _: Services) -> None:
+        self.lock = threading.Lock()
+        self.saved: ResolvedConfig | None = None
+        self.refreshes: SingleFlight[ResolvedConfig] = SingleFlight()
+        self.draft: tuple[str, ResolvedConfig] | None = None
+        """The latest plan's ID and configuration."""
+        self.unmapped_aspect_types: dict[str, tuple[float, AspectType | None]] = {}
+        """By key, each with the time when it was loaded."""
+
+
 def config_at_version(services: Services, version: int, loaded_since: float = 0) -> ResolvedConfig:
     # Another process's clock may be ahead, and no refresh could satisfy a time that is still to come.
     since = min(max(loaded_since, _oldest_fresh(services)), services.clock.now())
@@ -53,12 +64,13 @@ def current_config(services: Services) -> ResolvedConfig:
 def config_for(services: Services, run: Run | None, control: Control, loaded_since: float = 0) -> ResolvedConfig:
     if run is None or not run.dry_run:
         return config_at_version(services, control.config_version, loaded_since)
-    run_id, config = services.memo.get("draft", ("", None))
-    if run_id != run.id:
-        draft = DRAFTS.one(services.store, run.id)
-        config, _ = _open(draft.config if draft else None)
-        services.memo["draft"] = run.id, config
-    assert isinstance(config, ResolvedConfig)
+    cache = services.cache(_Cache)
+    latest = cache.draft
+    if latest and latest[0] == run.id:
+        return latest[1]
+    draft = DRAFTS.one(services.store, run.id)
+    config, _ = _open(draft.config if draft else None)
+    cache.draft = run.id, config
     return config
 
 
@@ -84,19 +96,15 @@ def aspect_type_by_key(services: Services, config: ResolvedConfig, key: str) -> 
     """Also one that is not mapped any more. None if it has been deleted."""
     if mapped := next((each for each in config.names.aspect_types.values() if each.key == key), None):
         return mapped
-    loaded, aspect_type = services.memo.get(f"aspect-type:{key}", (0, None))
+    known = services.cache(_Cache).unmapped_aspect_types
+    loaded, aspect_type = known.get(key, (0, None))
     if loaded < _oldest_fresh(services):
         try:
             aspect_type = services.catalog.aspect_type(*split_resource(key))
         except Absent:
             aspect_type = None
-        services.memo[f"aspect-type:{key}"] = services.clock.now(), aspect_type
-    return aspect_type if isinstance(aspect_type, AspectType) else None
-
-
-def _lock(services: Services) -> threading.Lock:
-    lock: threading.Lock = services.memo.setdefault("rulebook-lock", threading.Lock())
-    return lock
+        known[key] = services.clock.now(), aspect_type
+    return aspect_type
 
 
 def _oldest_fresh(services: Services) -> float:
@@ -104,19 +112,20 @@ def _oldest_fresh(services: Services) -> float:
 
 
 def _remembered(services: Services, version: int) -> ResolvedConfig:
-    with _lock(services):
-        config: ResolvedConfig | None = services.memo.get("rulebook")
+    cache = services.cache(_Cache)
+    with cache.lock:
+        config = cache.saved
         if config is None or config.version != version:
             config, tolerated = _open(CONFIGS.one(services.store, str(version)))
             if tolerated:
                 _report(services, OUTDATED_OWNER, version, [_outdated(version, tolerated)])
-            services.memo["rulebook"] = config
+            cache.saved = config
         return config
 
 
 def _remembered_like(services: Services, config: ResolvedConfig) -> ResolvedConfig | None:
     """None where another version has been opened since."""
-    remembered: ResolvedConfig | None = services.memo.get("rulebook")
+    remembered = services.cache(_Cache).saved
     if remembered and remembered.version == config.version:
         return remembered
     return None
@@ -156,7 +165,7 @@ def _refreshed(
         latest = _remembered_like(services, config) or config
         return _rebound(services, latest, load(latest)) if is_stale(latest) else latest
 
-    refreshes: SingleFlight[ResolvedConfig] = services.memo.setdefault("rulebook-refreshes", SingleFlight())
+    refreshes = services.cache(_Cache).refreshes
     # A refresh that was already under way may have begun too early for this caller.
     while is_stale(config):
         config = refreshes.run((what, config.version), refresh)
@@ -165,14 +174,15 @@ def _refreshed(
 
 def _rebound(services: Services, config: ResolvedConfig, names: Names) -> ResolvedConfig:
     """While the names were being loaded, another refresh may have ended, or another version been opened."""
-    with _lock(services):
+    cache = services.cache(_Cache)
+    with cache.lock:
         remembered = _remembered_like(services, config)
         if remembered is None:
             return bind(config.document, config.version, names)[0]
         fresh = bind(config.document, config.version, names.with_newer_of(remembered.names))[0]
         suspended = [Problem("configuration", "", f"A mapping is suspended. {fault}") for fault in fresh.faults]
         _report(services, OWNER, config.version, suspended)
-        services.memo["rulebook"] = fresh
+        cache.saved = fresh
         return fresh
 
 

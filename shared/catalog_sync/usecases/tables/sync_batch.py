@@ -26,7 +26,7 @@ from catalog_sync.usecases.state.published_terms import published_in
 from catalog_sync.usecases.tables import follow_ups
 from catalog_sync.usecases.tables.batch_context import BatchContext
 from catalog_sync.usecases.tables.memory.claims import Claim, NoRoom, claiming
-from catalog_sync.usecases.tables.memory.widths import widths_in
+from catalog_sync.usecases.tables.memory.widths import Widths
 from catalog_sync.usecases.tables.outcome import Outcome
 from catalog_sync.usecases.tables.read_collibra import gather
 from catalog_sync.usecases.tables.sync_table import sync_table
@@ -71,7 +71,7 @@ def _sync_claimed(
         due = [table for table in free if not run or (table in tickets and tickets[table].state == "pending")]
         follow_ups.pick_up_loose_ends(services, job, tickets.values())
         claim.expect({table: tickets[table].width if run else 0 for table in due})
-        with widths_in(services).reading:
+        with services.cache(Widths).reading:
             units_of_work = _open_units_of_work(services, due, leases, tickets)
             claim.recorded({table: work.table_state.width for table, work in units_of_work.items()})
         snapshots = _snapshots(services, config, job, run, units_of_work, resolution)

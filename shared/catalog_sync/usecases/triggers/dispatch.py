@@ -22,8 +22,9 @@ from catalog_sync.usecases.tables.outcome import THROTTLED_SECONDS
 from catalog_sync.usecases.tables.sync_batch import sync_batch
 from catalog_sync.usecases.tables.unit_of_work import ticket_put
 from catalog_sync.usecases.terms.update_terms import work_off_requests
+from catalog_sync.usecases.triggers.bursts import Bursts
 from catalog_sync.usecases.triggers.drain import drain
-from catalog_sync.usecases.triggers.resolve_hint import note_burst, resolve_hint
+from catalog_sync.usecases.triggers.resolve_hint import resolve_hint
 
 log = structlog.get_logger()
 
@@ -59,7 +60,7 @@ def _run(services: Services, job: Job) -> bool:
         case SyncJob():
             outcomes = sync_batch(services, job)
             if len(outcomes) < len(job.tables):
-                note_burst(services, set(job.tables) - {each.table for each in outcomes})
+                services.cache(Bursts).note(set(job.tables) - {each.table for each in outcomes})
             return not outcomes or not all(each.failed for each in outcomes)
         case ResolveJob():
             if at_once := resolve_hint(services, job):

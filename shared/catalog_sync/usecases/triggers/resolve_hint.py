@@ -1,8 +1,6 @@
 """Finds the tables that a hint is about, and syncs or queues them."""
 
 from collections import defaultdict
-from collections.abc import Collection
-from typing import NamedTuple
 
 from catalog_sync.rules.config.resolved import ResolvedConfig
 from catalog_sync.rules.model import paths
@@ -15,19 +13,10 @@ from catalog_sync.usecases.state import jobs, terms_requests
 from catalog_sync.usecases.state.control import read_control
 from catalog_sync.usecases.state.documents import EXTERNAL_IDS, TABLE_SUMMARIES, table_tag
 from catalog_sync.usecases.state.jobs import ResolveJob, SyncJob
-from catalog_sync.usecases.tables import follow_ups
-from catalog_sync.usecases.tables.memory.widths import widths_in
+from catalog_sync.usecases.tables.memory.widths import Widths
+from catalog_sync.usecases.triggers.bursts import Bursts
 
 MAX_TABLES_AT_ONCE = 4
-BURST_GAP_SECONDS = 1
-SHORT_BURST_SECONDS = 1
-LONG_BURST_WINDOW_SECONDS = 12
-"""Long enough for BigQuery to take our next update."""
-
-
-class _Burst(NamedTuple):
-    began: float
-    latest: float
 
 
 def resolve_hint(services: Services, job: ResolveJob) -> SyncJob | None:
@@ -54,38 +43,9 @@ def resolve_hint(services: Services, job: ResolveJob) -> SyncJob | None:
         is_import = len(job.asset_ids) > jobs.MAX_EDITED
         jobs.queue(services, (each.but(lane="bulk") if is_import else each for each in syncs))
         return None
-    if syncs and _joins_burst(services, syncs[0]):
+    if syncs and services.cache(Bursts).absorb(syncs[0]):
         return None
     return syncs[0].but(at_once=True) if syncs else None
-
-
-def note_burst(services: Services, tables: Collection[str]) -> None:
-    now, bursts = services.clock.now(), _bursts(services)
-    services.memo["bursts"] = bursts | {
-        table: bursts.get(table, _Burst(now, now))._replace(latest=now) for table in tables
-    }
-
-
-def _bursts(services: Services) -> dict[str, _Burst]:
-    now = services.clock.now()
-    return {
-        table: each for table, each in services.memo.get("bursts", {}).items() if now - each.latest < BURST_GAP_SECONDS
-    }
-
-
-def _joins_burst(services: Services, job: SyncJob) -> bool:
-    """Once hints have met on a table, the rest of their burst waits for the window rather than taking turns."""
-    bursts = _bursts(services)
-    if not all(table in bursts for table in job.tables):
-        return False
-    note_burst(services, job.tables)
-    for table in job.tables:
-        began = bursts[table].began
-        if services.clock.now() - began < SHORT_BURST_SECONDS:
-            follow_ups.fold(services, job, [table])
-        else:
-            jobs.queue_once(services, [job.but(tables=(table,))], LONG_BURST_WINDOW_SECONDS, since=began)
-    return True
 
 
 def _once_fed_by(services: Services, config: ResolvedConfig, asset_ids: set[str], assets: list[AssetName]) -> set[str]:
@@ -94,7 +54,7 @@ def _once_fed_by(services: Services, config: ResolvedConfig, asset_ids: set[str]
     for asset in sorted(assets, key=lambda asset: asset.full_name):
         ids_by_table[config.table_of(asset)].append(asset.id)
     strays = ids_by_table.pop(None, []) + sorted(asset_ids - {asset.id for asset in assets})
-    return widths_in(services).tables_tagged([*ids_by_table.values(), *([each] for each in strays)])
+    return services.cache(Widths).tables_tagged([*ids_by_table.values(), *([each] for each in strays)])
 
 
 def _linked_to(services: Services, asset_ids: set[str], own_tables: set[str]) -> set[str]:

@@ -14,7 +14,7 @@ from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state.jobs import SyncJob
 from catalog_sync.usecases.tables.memory import heap
 from catalog_sync.usecases.tables.memory.room import NARROW_ASSETS, SHARED_ASSETS, Need, Room
-from catalog_sync.usecases.tables.memory.widths import widths_in
+from catalog_sync.usecases.tables.memory.widths import Widths
 
 LEAST_ASSETS = 250
 """Stands for the page of Collibra's answer that is in memory before it can be counted."""
@@ -30,13 +30,17 @@ class NoRoom(Exception):
     """The batch must let go of everything, and then be split or wait."""
 
 
+def _one_room(_: Services) -> Room:
+    return Room()
+
+
 class Claim:
     def __init__(self, services: Services, job: SyncJob) -> None:
         self.parts: list[SyncJob] = []
         """What to queue in place of a batch that is too wide to be done as one."""
         self._job = job
-        self._room: Room = services.memo.setdefault("room", Room())
-        self._known = widths_in(services)
+        self._room = services.cache(_one_room)
+        self._known = services.cache(Widths)
         self._lock = threading.Lock()
         self._widths: dict[str, int] = {}
         self._held = 0

@@ -58,8 +58,3 @@ class Widths:
             tables.update(found)
             size = _FEWEST_GROUPS if sum(found.values()) > BATCH_ASSETS else min(2 * size, _MAX_GROUPS)
         return tables
-
-
-def widths_in(services: Services) -> Widths:
-    widths: Widths = services.memo.setdefault("widths", Widths(services))
-    return widths
