@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from catalog_sync.ports.errors import Throttled
 from catalog_sync.ports.pacing import current_lane
 from catalog_sync.usecases.config import config_cache
 from catalog_sync.usecases.runs import lifecycle
 from catalog_sync.usecases.runs.close_run import close_run, start_removal
 from catalog_sync.usecases.runs.list_tables import list_tables
 from catalog_sync.usecases.scheduling import waiting
+from catalog_sync.usecases.scheduling.continue_later import ContinueLater
 from catalog_sync.usecases.scheduling.leases import leasing
 from catalog_sync.usecases.scheduling.time_slice import TimeSlice
 from catalog_sync.usecases.services import Services
@@ -21,26 +21,31 @@ from catalog_sync.usecases.terms.glossary.link_inventory import take_link_invent
 FRESH_NAMES_SECONDS = 60
 
 
-def advance_run(services: Services, job: AdvanceJob) -> None:
+def advance_run(services: Services, job: AdvanceJob) -> ContinueLater | None:
     current_lane.set("bulk")
     name = f"run:{job.run_id}"
     with leasing(services, [name]) as leases:
         if name not in leases:
             jobs.queue_once(services, [job], window=0.5)
-            return
+            return None
         time_slice = TimeSlice.begin(services, leases[name])
-        try:
-            while _take_a_step(services, job.run_id, time_slice):
-                pass
-        except Throttled as throttled:
-            _note_interruption(services, job.run_id, time_slice, str(throttled))
-            raise
+        later = time_slice.carry_out(lambda: _take_steps(services, job.run_id, time_slice))
+        if later:
+            _note_interruption(services, job.run_id, later)
+        return later
 
 
-def _note_interruption(services: Services, run_id: str, time_slice: TimeSlice, cause: str) -> None:
-    """The watchdog takes a new slice for progress, so a shift that got nothing done adds none."""
-    slices = 1 if time_slice.has_progress else 0
-    lifecycle.update_run(services, run_id, lambda run: replace(run, slices=run.slices + slices, interruption=cause))
+def _note_interruption(services: Services, run_id: str, later: ContinueLater) -> None:
+    """The watchdog takes a new slice for progress, so one that got nothing done is not counted."""
+    slices = 1 if later.made_progress else 0
+    lifecycle.update_run(
+        services, run_id, lambda run: replace(run, slices=run.slices + slices, interruption=later.reason)
+    )
+
+
+def _take_steps(services: Services, run_id: str, time_slice: TimeSlice) -> None:
+    while _take_a_step(services, run_id, time_slice):
+        pass
 
 
 def _take_a_step(services: Services, run_id: str, time_slice: TimeSlice) -> bool:

@@ -7,12 +7,13 @@ from functools import cache
 from itertools import islice
 
 from catalog_sync.parallel import in_chunks
-from catalog_sync.ports.errors import COLLIBRA, Throttled
+from catalog_sync.ports.errors import Throttled
 from catalog_sync.rules.config.resolved import ResolvedConfig
 from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.table_state import TableState
 from catalog_sync.rules.runs.run import Run, RunNotes, Ticket
 from catalog_sync.usecases.runs import lifecycle
+from catalog_sync.usecases.scheduling.continue_later import Interrupted
 from catalog_sync.usecases.scheduling.time_slice import TimeSlice
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state.documents import EXTERNAL_IDS, LINK_INVENTORIES, TABLE_STATES, TABLE_SUMMARIES, TICKETS
@@ -47,7 +48,7 @@ def list_tables(services: Services, config: ResolvedConfig, run: Run, time_slice
             if config.document.uses_terms:
                 time_slice.require_fresh()
             terms = update_terms_for_run(services, config, run, time_slice, inventory, notes)
-        except Throttled:
+        except (Interrupted, Throttled):
             _keep_for_next_slice(services, run, time_slice, listing)
             raise
     widths = listing.widths.copy()
@@ -109,7 +110,7 @@ def _list_collibra(
         if number == 1:
             time_slice.note_progress()
         if number % _ASSETS_BETWEEN_CHECKS == 0:
-            time_slice.require_time(COLLIBRA, "listing the tables")
+            time_slice.require_time("listing the tables")
     if config.document.propagation is not None:
         notes.datasets = set(map(paths.dataset_of, listing.widths))
     if config.glossary:

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from catalog_sync.ports.errors import CATALOG, Throttled
 from catalog_sync.rules.model.table_state import AuditContext
 from catalog_sync.rules.runs.run import Run
 from catalog_sync.usecases.scheduling import waiting
+from catalog_sync.usecases.scheduling.continue_later import Interrupted
 from catalog_sync.usecases.scheduling.leases import Lease
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state.control import read_control
@@ -36,9 +36,9 @@ class BatchContext:
         """When the work was asked for, as far as we know."""
         return self.run.started if self.run else self.started
 
-    def require_time(self, now: float) -> None:
-        if now > self.started + (FULL_SYNC_BATCH_SECONDS if self.run and self.run.kind == "sync" else BATCH_SECONDS):
-            raise Throttled(CATALOG, "the batch has had its turn")
+    def is_overdue(self, now: float) -> bool:
+        is_full_sync = self.run is not None and self.run.kind == "sync"
+        return now > self.started + (FULL_SYNC_BATCH_SECONDS if is_full_sync else BATCH_SECONDS)
 
 
 class WriteGuard:
@@ -52,8 +52,8 @@ class WriteGuard:
 
     def check(self) -> None:
         now = self._services.clock.now()
-        if self._control_read:
-            self._batch.require_time(now)
+        if self._control_read and self._batch.is_overdue(now):
+            raise Interrupted("The batch has used up its time")
         if now - self._control_read > _CONTROL_LASTS_SECONDS:
             self._check_control()
         self._lease.keep()
@@ -63,5 +63,5 @@ class WriteGuard:
         if waiting.is_blocked(control, self._batch.run):
             raise Blocked
         if control.config_version != self._batch.why.config_version:
-            raise Throttled(CATALOG, "the plan was made under an older configuration")
+            raise Interrupted("The plan was made under an older configuration")
         self._control_read = self._services.clock.now()

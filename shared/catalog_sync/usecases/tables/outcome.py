@@ -41,10 +41,14 @@ class Outcome:
         has_crashed = any(problem.kind == "internal_error" for problem in self.problems)
         return "failed" if self.failures or has_crashed else "unchanged"
 
+    def postpone(self, job: SyncJob) -> None:
+        """Work that came straight from a message goes to the worker at once, which may have what this process lacks."""
+        self.postponed = max(self.postponed or 0, 0 if job.at_once else THROTTLED_SECONDS)
+
     def note_errors(self, errors: list[ServiceError], job: SyncJob) -> None:
         for error in errors:
             if isinstance(error, Throttled):
-                self.postponed = max(self.postponed or 0, 0 if job.at_once else THROTTLED_SECONDS)
+                self.postpone(job)
             else:
                 self.failures.append(error)
 

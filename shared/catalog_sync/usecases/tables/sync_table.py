@@ -72,8 +72,9 @@ class _TableSync:
 
     def run(self) -> Outcome:
         try:
-            self._batch.require_time(self._now())
-            if self._work.lease:
+            if self._batch.is_overdue(self._now()):
+                self._outcome.postpone(self._batch.job)
+            elif self._work.lease:
                 self._sync(self._work.lease)
             else:
                 self._rehearse()
@@ -176,7 +177,8 @@ class _TableSync:
             self._services, self._reader.snapshot, WriteGuard(self._services, self._batch, lease), self._has_quota
         )
         try:
-            writer.write(plan)
+            if writer.write(plan):
+                self._outcome.postpone(self._batch.job)
         except Blocked:
             self._outcome.blocked = True
         self._work.land(writer.landed, intent.why)

@@ -26,6 +26,7 @@ from catalog_sync.rules.planning import aspects
 from catalog_sync.rules.planning.aspects import AspectWrite
 from catalog_sync.rules.planning.plan import DATASETS_REFUSED, Plan
 from catalog_sync.rules.planning.snapshot import TableSnapshot
+from catalog_sync.usecases.scheduling.continue_later import ContinueLater, Interrupted
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.tables.batch_context import WriteGuard
 
@@ -46,15 +47,18 @@ class Writer:
     met_absence: bool = False
     """The catalog lacked an entry, a column or a term."""
 
-    def write(self, plan: Plan) -> None:
+    def write(self, plan: Plan) -> ContinueLater | None:
         for side in (self._aspects, self._descriptions, self._links, self._write_backs):
             try:
                 side(plan)
+            except Interrupted as interrupted:
+                return ContinueLater(str(interrupted), made_progress=bool(self.landed))
             except ServiceError as error:
                 if isinstance(error, Absent) and error.service == CATALOG:
                     self.met_absence = True
                 else:
                     self.errors.append(error)
+        return None
 
     def _send(self, steps: Sequence[Step], call: Callable[[], None]) -> None:
         self.guard.check()

@@ -25,7 +25,7 @@ def note_terms_held_in_scope(
         if number == 1:
             time_slice.note_progress()
         if number % _HOLDERS_BETWEEN_CHECKS == 0:
-            time_slice.require_time(COLLIBRA, "listing the assets that hold terms")
+            time_slice.require_time("listing the assets that hold terms")
 
 
 def read_holders(stage: TermsPass, term_ids: set[str], which: str) -> list[Holder]:

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
-from catalog_sync.ports.errors import CATALOG, Throttled, Unavailable
+from catalog_sync.ports.errors import Unavailable
 from catalog_sync.rules.assets.table_assets import Missing
 from catalog_sync.rules.config.resolved import ResolvedConfig
 from catalog_sync.rules.model.collibra import HeldTerm
@@ -15,6 +15,7 @@ from catalog_sync.rules.terms.propagation import Edges
 from catalog_sync.rules.terms.spread import Spread
 from catalog_sync.usecases.config import config_cache
 from catalog_sync.usecases.scheduling import waiting
+from catalog_sync.usecases.scheduling.continue_later import ContinueLater, Interrupted
 from catalog_sync.usecases.scheduling.leases import leasing
 from catalog_sync.usecases.scheduling.time_slice import TimeSlice
 from catalog_sync.usecases.services import Services
@@ -58,23 +59,25 @@ class TermsOutcome:
         return None if self.planned is None else self.planned.get(table, ())
 
 
-def work_off_requests(services: Services, job: TermsJob) -> None:
+def work_off_requests(services: Services, job: TermsJob) -> ContinueLater | None:
     if waiting.is_blocked(read_control(services)):
         waiting.park(services, job)
-        return
+        return None
     with leasing(services, [LEASE]) as leases:
         if LEASE not in leases:
             jobs.queue_once(services, [job], BUSY_WINDOW_SECONDS)
-            return
+            return None
         taken = list(islice(TERMS_REQUESTS.each(services.store), REQUESTS_PER_PASS))
         config = config_cache.config_at_version(services, read_control(services).config_version)
         if taken and config.document.uses_terms:
             stage = TermsPass(services, config, TimeSlice.begin(services, leases[LEASE]), taken)
-            _pass_for_requests(stage)
+            if later := stage.time_slice.carry_out(lambda: _pass_for_requests(stage)):
+                return later
             _conclude(stage, job)
         leases[LEASE].release([TERMS_REQUESTS.delete(each) for each in taken])
     if len(taken) == REQUESTS_PER_PASS:
         jobs.queue(services, [TermsJob()])
+    return None
 
 
 def update_terms_for_run(
@@ -92,7 +95,7 @@ def update_terms_for_run(
         return TermsOutcome()
     with leasing(services, () if run.dry_run else [LEASE]) as leases:
         if not run.dry_run and LEASE not in leases:
-            raise Throttled(CATALOG, "the terms stage is busy")
+            raise Interrupted("The terms stage is busy")
         time_slice = replace(time_slice, leases=(*time_slice.leases, *leases.values()), run=run)
         stage = TermsPass(services, config, time_slice, listed_datasets=notes.datasets)
         outcome = _pass_for_run(stage, run, inventory, notes.held_terms, purge)

@@ -13,6 +13,7 @@ from catalog_sync.usecases.runs import lifecycle
 from catalog_sync.usecases.runs.advance_run import advance_run
 from catalog_sync.usecases.runs.watchdog import watch_run
 from catalog_sync.usecases.scheduling import waiting
+from catalog_sync.usecases.scheduling.continue_later import ContinueLater
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state import jobs, problems
 from catalog_sync.usecases.state.documents import RUNS, TICKETS, ticket_key
@@ -33,10 +34,9 @@ def dispatch(services: Services, job: Job) -> bool:
     """Says whether it got through. Raises only where the store or the queue fails: then it must be delivered again."""
     lane = current_lane.set(job.lane)
     try:
-        got_through = _run(services, job)
-    except Throttled:
-        jobs.queue_once(services, [job], window=1, delay=THROTTLED_SECONDS)
-        return True
+        result = _run(services, job)
+    except Throttled as throttled:
+        result = ContinueLater(str(throttled), made_progress=False)
     except ServiceError as error:
         if error.service in (STORE, TASKS):
             raise
@@ -50,12 +50,15 @@ def dispatch(services: Services, job: Job) -> bool:
         return False
     finally:
         current_lane.reset(lane)
+    if isinstance(result, ContinueLater):
+        jobs.queue_once(services, [job], window=1, delay=THROTTLED_SECONDS)
+        return True
     if job.is_last_attempt:
         problems.report(services, job.identity, [])
-    return got_through
+    return result
 
 
-def _run(services: Services, job: Job) -> bool:
+def _run(services: Services, job: Job) -> bool | ContinueLater:
     match job:
         case SyncJob():
             outcomes = sync_batch(services, job)
@@ -66,9 +69,9 @@ def _run(services: Services, job: Job) -> bool:
             if at_once := resolve_hint(services, job):
                 dispatch(services, at_once)
         case TermsJob():
-            work_off_requests(services, job)
+            return work_off_requests(services, job) or True
         case AdvanceJob():
-            advance_run(services, job)
+            return advance_run(services, job) or True
         case WatchJob():
             watch_run(services, job.run_id)
         case DrainJob():

@@ -66,7 +66,7 @@ def _read(services: Services, inventory: LinkInventory, time_slice: TimeSlice) -
         return services.term_links.to_term(inventory.terms[unit[0]], unit[1])
 
     while units := inventory.to_read[-_LOOKUPS_AT_ONCE:]:
-        time_slice.require_time(CATALOG, "listing the term links")
+        time_slice.require_time("listing the term links")
         for (number, _), links in zip(units, in_parallel(links_to, units), strict=True):
             for link in links:
                 found = link.column.lower(), number, plan_links.is_ours(link.name)

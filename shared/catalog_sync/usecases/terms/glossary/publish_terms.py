@@ -76,7 +76,7 @@ def unpublish_unused(services: Services, config: ResolvedConfig, run: Run, time_
     def is_linked(term: str) -> bool:
         if term in linked or term in notes.used_terms:
             return True
-        time_slice.require_time(CATALOG, "looking for links to our terms")
+        time_slice.require_time("looking for links to our terms")
         if not any(services.term_links.to_term(term, each) for each in locations):
             return False
         notes.used_terms.add(term)

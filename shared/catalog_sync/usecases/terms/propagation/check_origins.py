@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from catalog_sync.ports.errors import BIGQUERY, Absent, Refused, Throttled, Unavailable
+from catalog_sync.ports.errors import Absent, Refused, Throttled, Unavailable
 from catalog_sync.rules.assets.table_assets import column_key
 from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.problems import Problem
@@ -10,6 +10,7 @@ from catalog_sync.rules.terms import gone_origins
 from catalog_sync.rules.terms.origins import Origins, Presence, stops_for
 from catalog_sync.rules.terms.propagation import Attribution, Edges
 from catalog_sync.rules.terms.term_selection import Selection
+from catalog_sync.usecases.scheduling.continue_later import Interrupted
 from catalog_sync.usecases.state.documents import ORIGINS
 from catalog_sync.usecases.terms.terms_pass import TermsPass
 
@@ -26,7 +27,7 @@ def check_origins(
             for place, tables in by_origin.items():
                 if existing := sum(not google.lacks(table) for table in tables.difference(places)):
                     found.append(gone_origins.gone_problem(place, origins.terms[term_id], existing))
-    except Throttled:
+    except (Interrupted, Throttled):
         stage.commit(ORIGINS.put(origins))
         raise
     origins.presence = {place: each for place, each in origins.presence.items() if place in google.asked}
@@ -64,7 +65,7 @@ class _Presences:
         """Its columns in lower case, with "" for the table itself. None where that is unknown."""
         if self._is_down:
             return None
-        self._time_slice.require_time(BIGQUERY, "looking for the origins")
+        self._time_slice.require_time("looking for the origins")
         columns: set[str] | None = None
         try:
             columns = {name.lower() for name in self._stage.services.bigquery.read(table).descriptions}

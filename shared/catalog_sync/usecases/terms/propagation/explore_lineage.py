@@ -11,6 +11,7 @@ from catalog_sync.rules.model.google import Edge
 from catalog_sync.rules.terms.origins import Origins
 from catalog_sync.rules.terms.propagation import Edges, can_receive, lineage_name_of, node_of
 from catalog_sync.rules.terms.renames import copy_edges
+from catalog_sync.usecases.scheduling.continue_later import Interrupted
 from catalog_sync.usecases.state import terms_requests
 from catalog_sync.usecases.state.documents import EDGES, ORIGINS, TABLE_SUMMARIES
 from catalog_sync.usecases.terms.terms_pass import TermsPass
@@ -44,7 +45,7 @@ class Explorer:
             return False
         try:
             self._explore()
-        except Throttled:
+        except (Interrupted, Throttled):
             self._save()
             raise
         except ServiceError as error:
@@ -62,7 +63,7 @@ class Explorer:
         while roots := sorted(self._origins.unexplored):
             for chunk in in_chunks(roots, _ROOTS_PER_SEARCH):
                 if not self._stage.dry_run:
-                    time_slice.require_time(LINEAGE, "reading lineage")
+                    time_slice.require_time("reading lineage")
                 reached = self._walk(chunk)
                 receivers = (node for node in reached if can_receive(node) and node in self._stage.config.scope)
                 if self._locate(set(map(paths.dataset_of, receivers))):
@@ -150,5 +151,5 @@ class Explorer:
             try:
                 [self._version] = self._stage.services.store.commit([EDGES.put(self.edges, self._version)])
             except Contended:
-                raise Throttled(LINEAGE, "a steward has dropped an edge meanwhile") from None
+                raise Interrupted("A steward has dropped an edge meanwhile") from None
             self._has_news = False
