@@ -156,6 +156,8 @@ class TableState:
     location: str = ""
     kind: str = ""
     absent: bool = False
+    never_found: bool = False
+    """It has been absent for as long as we have known of it, like a job's temporary table that lineage still names."""
     sources: list[KnownAsset] = field(default_factory=list)
     values: dict[str, LastAgreed] = field(default_factory=dict)
     labels: dict[str, str] = field(default_factory=dict)

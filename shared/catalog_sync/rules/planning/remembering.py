@@ -30,7 +30,7 @@ def adopt(snapshot: TableSnapshot, plan: Plan, now: float) -> None:
     targets = {split_slot(slot)[0] for slot in [*table_state.values, *(step.slot for step in plan.steps)]}
     labels = table_state.labels | {key: target.label for key, target in snapshot.config.targets.items()}
     table_state.labels = {key: label for key, label in labels.items() if key in targets}
-    table_state.absent = False
+    table_state.absent = table_state.never_found = False
     if not snapshot.options.terms_only:
         table_state.checked, table_state.config_version = now, snapshot.config.version
     if snapshot.knows_columns and any(not each.by_link for each in snapshot.assets.live):
@@ -39,6 +39,8 @@ def adopt(snapshot: TableSnapshot, plan: Plan, now: float) -> None:
 
 def note_absence(snapshot: TableSnapshot) -> None:
     table_state = snapshot.table_state
+    if not table_state.absent:
+        table_state.never_found = table_state.created is None and not table_state.links
     table_state.absent, table_state.links, table_state.intents = True, {}, []
     table_state.sources = known_assets(snapshot)
     if not table_state.sources:

@@ -57,7 +57,7 @@ def _take_a_step(services: Services, run_id: str, time_slice: TimeSlice) -> bool
         return False
     # The listing asks for assets by type, so it would miss those of a subtype that we have not heard of.
     config = config_cache.config_for(services, run, control, loaded_since=run.started - FRESH_NAMES_SECONDS)
-    time_slice = replace(time_slice, run=run)
+    time_slice = time_slice.for_run(run)
     match run.phase:
         case "surveying":
             take_link_inventory(services, config, run, time_slice)

@@ -14,9 +14,9 @@ from catalog_sync.usecases.runs.guard_removal import held_domains
 from catalog_sync.usecases.runs.list_tables import WRITES_PER_COMMIT, issue
 from catalog_sync.usecases.scheduling.time_slice import TimeSlice
 from catalog_sync.usecases.services import Services
-from catalog_sync.usecases.state import jobs, problems
-from catalog_sync.usecases.state.documents import LINK_INVENTORIES, PROBLEMS, TERMS_REQUESTS, TICKETS, ticket_key
-from catalog_sync.usecases.state.jobs import DrainJob, TermsJob
+from catalog_sync.usecases.state import jobs
+from catalog_sync.usecases.state.documents import LINK_INVENTORIES, PROBLEMS, TICKETS, ticket_key
+from catalog_sync.usecases.state.jobs import DrainJob
 from catalog_sync.usecases.state.run_notes import read_notes
 from catalog_sync.usecases.terms.glossary.publish_terms import unpublish_unused
 from catalog_sync.usecases.terms.update_terms import TermsOutcome, update_terms_for_run
@@ -28,8 +28,7 @@ def start_removal(services: Services, config: ResolvedConfig, run: Run, time_sli
         bereft = {ticket.table: ticket for ticket in TICKETS.find(services.store, [f"{run.id}:missing"])}
         missing = [*run.missing, *(each for ticket in bereft.values() for each in ticket.missing)]
         held = {} if run.force else held_domains(services, config, run, time_slice, missing, bereft)
-        if not run.dry_run:
-            problems.report(services, "removal", held.values())
+        time_slice.mode.report("removal", held.values())
         hold = removal_guard.summary(held.values())
         _reopen(services, config, run, time_slice, bereft, {each.domain.id for each in missing} - held.keys())
     return lifecycle.update_run(services, run.id, lambda latest: replace(latest, phase="removing", hold=hold))
@@ -37,22 +36,23 @@ def start_removal(services: Services, config: ResolvedConfig, run: Run, time_sli
 
 def close_run(services: Services, config: ResolvedConfig, run: Run, time_slice: TimeSlice) -> None:
     failed = TICKETS.count(services.store, prefix=f"{run.id}|failed|")
-    if not run.dry_run:
-        # A retraction writes out of scope, so there its failures are news.
-        if not (run.retract and failed):
-            _clear_problems_out_of_scope(services, config)
-        if run.retract and not failed:
-            unpublish_unused(services, config, run, time_slice)
-        if run.kind == "repair":
-            jobs.queue(services, [DrainJob(everything=True)])
-        # In case the task that was to take a mark came before it.
-        if config.document.propagation is not None and TERMS_REQUESTS.head(services.store):
-            jobs.queue(services, [TermsJob()])
+    if not time_slice.mode.is_rehearsal:
+        _tidy_up(services, config, run, time_slice, has_failures=failed > 0)
     lifecycle.sum_up_problems(services, run)
     refusals = f"A service refused or failed for {failed:,} of the tables." if failed else ""
     message = " ".join(filter(None, [run.hold, run.failure, refusals]))
     state: RunState = "held" if run.hold else "partial" if message else "succeeded"
     lifecycle.end_run(services, run.id, state, f"{message} {run.remark}".strip())
+
+
+def _tidy_up(services: Services, config: ResolvedConfig, run: Run, time_slice: TimeSlice, has_failures: bool) -> None:
+    # A retraction writes out of scope, so there its failures are news.
+    if not (run.retract and has_failures):
+        _clear_problems_out_of_scope(services, config)
+    if run.retract and not has_failures:
+        unpublish_unused(services, config, run, time_slice)
+    if run.kind == "repair":
+        jobs.queue(services, [DrainJob(everything=True)])
 
 
 def _reopen(
@@ -79,7 +79,7 @@ def _reopen(
     tickets = [known.get(key) or Ticket(run.id, table) for table, key in keys.items()]
     for ticket in tickets:
         ticket.state, ticket.purge = "pending", doomed(ticket.missing)
-        if run.dry_run:
+        if time_slice.mode.is_rehearsal:
             ticket.changes = []
             ticket.propagated = ticket.propagated if terms.planned is None else terms.planned_for(ticket.table)
     issue(services, tickets, time_slice)

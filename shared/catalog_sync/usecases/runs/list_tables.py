@@ -59,8 +59,7 @@ def list_tables(services: Services, config: ResolvedConfig, run: Run, time_slice
     suspects = {table for table in inventory.links if table in widths} if inventory else set()
     for summary in TABLE_SUMMARIES.each(services.store):
         if _is_twin(summary.table):
-            if not run.dry_run:
-                services.store.commit([TABLE_STATES.delete(TableState(summary.table))])
+            time_slice.mode.commit([TABLE_STATES.delete(TableState(summary.table))])
         elif run.retract or config.may_write(summary.table):
             widths[summary.table] = max(widths[summary.table], summary.width)
             suspects.discard(summary.table)

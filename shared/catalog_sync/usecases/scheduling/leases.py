@@ -42,6 +42,22 @@ class Lease:
                 self.release()
 
 
+class PretendedLease(Lease):
+    """A plan's. It keeps nobody out, and stores nothing that is committed through it."""
+
+    def __init__(self) -> None:
+        pass
+
+    def commit(self, writes: Sequence[Write] = ()) -> None:
+        pass
+
+    def keep(self) -> None:
+        pass
+
+    def release(self, writes: Sequence[Write] = ()) -> None:
+        pass
+
+
 @contextmanager
 def leasing(services: Services, names: Iterable[str], lane: Lane | None = None) -> Iterator[dict[str, Lease]]:
     """Takes those that are free. Edits also take those of bulk work that has not yet committed to a write."""

@@ -13,6 +13,7 @@ from catalog_sync.rules.runs.run import Run
 from catalog_sync.usecases.scheduling import waiting
 from catalog_sync.usecases.scheduling.continue_later import ContinueLater, Interrupted
 from catalog_sync.usecases.scheduling.leases import Lease
+from catalog_sync.usecases.scheduling.write_mode import WriteMode, write_mode
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state.control import read_control
 
@@ -25,13 +26,17 @@ _FRESH_SECONDS = 60
 class TimeSlice:
     services: Services
     ends: float
+    mode: WriteMode
     leases: tuple[Lease, ...] = ()
     run: Run | None = None
     _progress: Event = field(default_factory=Event)
 
     @classmethod
     def begin(cls, services: Services, lease: Lease) -> "TimeSlice":
-        return cls(services, services.clock.now() + SLICE_SECONDS, (lease,))
+        return cls(services, services.clock.now() + SLICE_SECONDS, WriteMode(services), (lease,))
+
+    def for_run(self, run: Run) -> "TimeSlice":
+        return replace(self, run=run, mode=write_mode(self.services, run))
 
     def carry_out(self, work: Callable[[], None]) -> ContinueLater | None:
         """None once the work is done."""

@@ -7,6 +7,7 @@ from catalog_sync.rules.runs.run import Run
 from catalog_sync.usecases.scheduling import waiting
 from catalog_sync.usecases.scheduling.continue_later import Interrupted
 from catalog_sync.usecases.scheduling.leases import Lease
+from catalog_sync.usecases.scheduling.write_mode import WriteMode
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state.control import read_control
 from catalog_sync.usecases.state.jobs import SyncJob
@@ -28,6 +29,7 @@ class BatchContext:
 
     job: SyncJob
     run: Run | None
+    mode: WriteMode
     why: AuditContext
     started: float
 

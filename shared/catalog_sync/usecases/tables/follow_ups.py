@@ -9,6 +9,7 @@ from catalog_sync.usecases.state import jobs, terms_requests
 from catalog_sync.usecases.state.control import read_control
 from catalog_sync.usecases.state.documents import TICKETS
 from catalog_sync.usecases.state.jobs import AdvanceJob, SyncJob
+from catalog_sync.usecases.tables.batch_context import BatchContext
 from catalog_sync.usecases.tables.outcome import THROTTLED_SECONDS, Outcome
 
 BURST_WINDOW_SECONDS = 3
@@ -16,7 +17,10 @@ LAG_DELAYS = (1, 2, 3, 5, 8, 20, 40, 60, 120, 300, 600, 600)
 _FOLLOWED_UP = ("not_ingested", "term_not_published", "unavailable")
 
 
-def follow_up(services: Services, job: SyncJob, run: Run | None, outcomes: Sequence[Outcome], busy: list[str]) -> None:
+def follow_up(services: Services, batch: BatchContext, outcomes: Sequence[Outcome], busy: list[str]) -> None:
+    job = batch.job
+    run = batch.run
+
     def about(tables: Iterable[str]) -> list[SyncJob]:
         some = tuple(tables)
         return [job.but(tables=some)] if some else []
@@ -25,7 +29,10 @@ def follow_up(services: Services, job: SyncJob, run: Run | None, outcomes: Seque
     for blocked in about(each.table for each in outcomes if each.blocked):
         hold_back(services, blocked, run)
     for failed in about(each.table for each in active if each.failed):
-        retry(services, failed, run)
+        if not job.is_last_attempt:
+            jobs.queue_retry(services, failed)
+        elif not batch.mode.is_rehearsal:
+            waiting.wait_out_failure(services, outside_its_run(failed))
     waits = {each.table: each.postponed for each in active if each.postponed is not None and not each.failed}
     if run:
         # Folded like all work that queues itself again: copies made by repeated deliveries would multiply.
@@ -34,7 +41,7 @@ def follow_up(services: Services, job: SyncJob, run: Run | None, outcomes: Seque
         fold(services, job, busy)
         for table, wait in waits.items():
             jobs.queue_once(services, about([table]), window=0.5, delay=wait)
-    if not (run and run.dry_run):
+    if not batch.mode.is_rehearsal:
         _follow_consequences(services, outside_its_run(job), active)
     if run:
         advance_if_done(services, run)
@@ -67,13 +74,6 @@ def hold_back(services: Services, job: SyncJob, run: Run | None) -> None:
     elif not waiting.is_blocked(read_control(services), run):
         # A run's tickets stay pending until it is woken, and that may have happened while we held them.
         jobs.queue_once(services, [job], window=1)
-
-
-def retry(services: Services, job: SyncJob, run: Run | None) -> None:
-    if not job.is_last_attempt:
-        jobs.queue_retry(services, job)
-    elif not (run and run.dry_run):
-        waiting.wait_out_failure(services, outside_its_run(job))
 
 
 def outside_its_run(job: SyncJob) -> SyncJob:

@@ -13,7 +13,6 @@ from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.collibra import Asset, AssetName
 from catalog_sync.rules.model.table_state import TableState
 from catalog_sync.usecases.services import Services
-from catalog_sync.usecases.state import terms_requests
 from catalog_sync.usecases.state.documents import CONFLICTS, EXTERNAL_IDS, TABLE_STATES, table_tag
 
 
@@ -21,20 +20,7 @@ from catalog_sync.usecases.state.documents import CONFLICTS, EXTERNAL_IDS, TABLE
 class CollibraRead:
     by_table: dict[str, TableAssets]
     relinks: list[Write]
-    """Keeps users' links with assets that were renamed or re-imported, and lineage with renamed tables."""
-
-
-def gather(
-    services: Services,
-    config: ResolvedConfig,
-    table_states: Mapping[str, TableState],
-    purge: Mapping[str, Collection[str]],
-) -> CollibraRead:
-    read = read_collibra(services, config, table_states, purge)
-    renames = {each for assets in read.by_table.values() for each in assets.renames}
-    if renames and config.document.propagation is not None:
-        read.relinks.append(terms_requests.announce_renames(services, renames))
-    return read
+    """Keeps users' links with assets that were renamed or re-imported."""
 
 
 def read_collibra(

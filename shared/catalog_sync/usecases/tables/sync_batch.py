@@ -16,9 +16,10 @@ from catalog_sync.rules.planning.snapshot import Resolution, SyncOptions, TableS
 from catalog_sync.rules.runs.run import Cause, Run, Ticket
 from catalog_sync.usecases.config import config_cache
 from catalog_sync.usecases.scheduling import waiting
-from catalog_sync.usecases.scheduling.leases import Lease, leasing
+from catalog_sync.usecases.scheduling.leases import Lease
+from catalog_sync.usecases.scheduling.write_mode import WriteMode, write_mode
 from catalog_sync.usecases.services import Services
-from catalog_sync.usecases.state import jobs, problems
+from catalog_sync.usecases.state import jobs, problems, terms_requests
 from catalog_sync.usecases.state.control import read_control
 from catalog_sync.usecases.state.documents import ATTRIBUTIONS, RUNS, TABLE_STATES, TICKETS, ticket_key
 from catalog_sync.usecases.state.jobs import SyncJob
@@ -28,9 +29,9 @@ from catalog_sync.usecases.tables.batch_context import BatchContext
 from catalog_sync.usecases.tables.memory.claims import Claim, NoRoom, claiming
 from catalog_sync.usecases.tables.memory.widths import Widths
 from catalog_sync.usecases.tables.outcome import Outcome
-from catalog_sync.usecases.tables.read_collibra import gather
+from catalog_sync.usecases.tables.read_collibra import CollibraRead, read_collibra
 from catalog_sync.usecases.tables.sync_table import sync_table
-from catalog_sync.usecases.tables.unit_of_work import TableUnitOfWork
+from catalog_sync.usecases.tables.unit_of_work import RehearsedUnitOfWork, TableUnitOfWork
 
 
 def sync_batch(
@@ -63,26 +64,25 @@ def _sync_claimed(
     if run and run.kind == "sync":
         current_lane.set("alone")
     config = config_cache.config_for(services, run, control)
-    dry_run = run is not None and run.dry_run
+    mode = write_mode(services, run)
     tables = [table for table in job.tables if run or config.may_write(table)]
-    with leasing(services, () if dry_run else tables, job.lane) as leases:
-        free = tables if dry_run else list(leases)
+    with mode.leasing(tables, job.lane) as leases:
+        free = list(leases)
         tickets = _tickets(services, run, free)
         due = [table for table in free if not run or (table in tickets and tickets[table].state == "pending")]
         follow_ups.pick_up_loose_ends(services, job, tickets.values())
         claim.expect({table: tickets[table].width if run else 0 for table in due})
         with services.cache(Widths).reading:
-            units_of_work = _open_units_of_work(services, due, leases, tickets)
+            units_of_work = _open_units_of_work(services, mode, due, leases, tickets)
             claim.recorded({table: work.table_state.width for table, work in units_of_work.items()})
-        snapshots = _snapshots(services, config, job, run, units_of_work, resolution)
+        snapshots = _snapshots(services, config, job, run, mode, units_of_work, resolution)
         claim.found(
             {snapshot.table: max(len(snapshot.assets.live), snapshot.table_state.width) for snapshot in snapshots}
         )
-        batch = BatchContext(
-            job, run, AuditContext(job.cause, config.version, job.run_id, caller), services.clock.now()
-        )
+        why = AuditContext(job.cause, config.version, job.run_id, caller)
+        batch = BatchContext(job, run, mode, why, services.clock.now())
         outcomes = _sync_tables(services, batch, snapshots, units_of_work)
-    follow_ups.follow_up(services, job, run, outcomes, busy=[table for table in tables if table not in free])
+    follow_ups.follow_up(services, batch, outcomes, busy=[table for table in tables if table not in free])
     return outcomes
 
 
@@ -114,15 +114,16 @@ def _tickets(services: Services, run: Run | None, tables: Iterable[str]) -> dict
 
 
 def _open_units_of_work(
-    services: Services, tables: list[str], leases: dict[str, Lease], tickets: dict[str, Ticket]
+    services: Services, mode: WriteMode, tables: list[str], leases: dict[str, Lease], tickets: dict[str, Ticket]
 ) -> dict[str, TableUnitOfWork]:
-    table_states, raised = TABLE_STATES.values(services.store, tables), problems.raised_by(services, tables)
-    return {
-        table: TableUnitOfWork(
-            services, table_states.get(table) or TableState(table), leases.get(table), tickets.get(table), raised[table]
-        )
-        for table in tables
-    }
+    states = TABLE_STATES.values(services.store, tables)
+    raised = problems.raised_by(services, tables)
+    kind = RehearsedUnitOfWork if mode.is_rehearsal else TableUnitOfWork
+    units = {}
+    for table in tables:
+        state = states.get(table) or TableState(table)
+        units[table] = kind(services, state, leases[table], tickets.get(table), raised[table])
+    return units
 
 
 def _snapshots(
@@ -130,19 +131,14 @@ def _snapshots(
     config: ResolvedConfig,
     job: SyncJob,
     run: Run | None,
+    mode: WriteMode,
     units_of_work: dict[str, TableUnitOfWork],
     resolution: Resolution | None,
 ) -> list[TableSnapshot]:
     table_states = {table: work.table_state for table, work in units_of_work.items()}
     purge = {table: work.ticket.purge for table, work in units_of_work.items() if work.ticket}
-    read = gather(services, config, table_states, purge)
-    dry_run = run is not None and run.dry_run
-    if not dry_run:
-        # First, because once a record has forgotten a renamed asset, nothing else leads to its new table.
-        jobs.queue(
-            services, jobs.sync_jobs({each for assets in read.by_table.values() for each in assets.moved}, "hint")
-        )
-        services.store.commit(read.relinks)
+    read = read_collibra(services, config, table_states, purge)
+    _follow_renames(services, config, mode, read)
     propagated = _propagated(services, config, units_of_work)
     published = published_in(services, config.glossary, run)
     retract = run is not None and run.retract
@@ -156,6 +152,16 @@ def _snapshots(
         return TableSnapshot(config, table_state, assets, replace(options, terms_only=terms_only), terms, published)
 
     return [snapshot(table_state) for table_state in table_states.values()]
+
+
+def _follow_renames(services: Services, config: ResolvedConfig, mode: WriteMode, read: CollibraRead) -> None:
+    """Done first, because once a table's state has forgotten a renamed asset, nothing else leads to its new table."""
+    moved = {table for assets in read.by_table.values() for table in assets.moved}
+    renames = {rename for assets in read.by_table.values() for rename in assets.renames}
+    mode.queue(jobs.sync_jobs(moved, "hint"))
+    mode.commit(read.relinks)
+    if renames and config.document.propagation is not None and not mode.is_rehearsal:
+        terms_requests.request_pass(services, renames=renames)
 
 
 def _values_are_due(cause: Cause, table_state: TableState, assets: TableAssets) -> bool:

@@ -23,7 +23,6 @@ from catalog_sync.rules.planning import intents, plan_links, remembering
 from catalog_sync.rules.planning.plan import Plan, make_plan, table_not_found
 from catalog_sync.rules.planning.snapshot import TableSnapshot
 from catalog_sync.rules.reporting import resolution
-from catalog_sync.usecases.scheduling.leases import Lease
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state import jobs
 from catalog_sync.usecases.state.jobs import ResolveJob, SyncJob
@@ -55,7 +54,7 @@ def _depth(batch: BatchContext, work: TableUnitOfWork) -> ReadDepth:
         return ReadDepth.ANY_LINKS
     if batch.job.verify_links:
         return ReadDepth.KNOWN_LINKS
-    return ReadDepth.NOTHING if work.lease else ReadDepth.TABLE
+    return ReadDepth.TABLE if batch.mode.is_rehearsal else ReadDepth.NOTHING
 
 
 class _TableSync:
@@ -74,10 +73,10 @@ class _TableSync:
         try:
             if self._batch.is_overdue(self._now()):
                 self._outcome.postpone(self._batch.job)
-            elif self._work.lease:
-                self._sync(self._work.lease)
-            else:
+            elif self._batch.mode.is_rehearsal:
                 self._rehearse()
+            else:
+                self._sync()
         except ServiceError as error:
             self._broke_off(error)
         except Contended:
@@ -89,11 +88,11 @@ class _TableSync:
         self._close()
         return self._outcome
 
-    def _sync(self, lease: Lease) -> None:
+    def _sync(self) -> None:
         self._catch_up(self._read_before_writing())
         plan = self._plan()
         self._adopt(plan)
-        landed = self._write(self._within_patch_limit(plan), lease)
+        landed = self._write(self._within_patch_limit(plan))
         self._report_resolution(plan, landed)
 
     def _rehearse(self) -> None:
@@ -166,16 +165,15 @@ class _TableSync:
         self._outcome.postponed = wait
         return replace(plan, descriptions=[])
 
-    def _write(self, plan: Plan, lease: Lease) -> list[Step]:
+    def _write(self, plan: Plan) -> list[Step]:
         """Returns the steps that landed."""
         intent = Intent(plan.steps, self._batch.why, self._now())
         if not intent.steps:
             return []
         self._pass_on_news()
         self._work.intend(intent)
-        writer = Writer(
-            self._services, self._reader.snapshot, WriteGuard(self._services, self._batch, lease), self._has_quota
-        )
+        guard = WriteGuard(self._services, self._batch, self._work.lease)
+        writer = Writer(self._services, self._reader.snapshot, guard, self._has_quota)
         try:
             if writer.write(plan):
                 self._outcome.postpone(self._batch.job)
@@ -229,7 +227,7 @@ class _TableSync:
     def _pass_on_news(self) -> None:
         """Queued before the commit that forgets the reason, and due after it."""
         if asset_ids := self._work.take_news():
-            jobs.queue(self._services, [ResolveJob(asset_ids=asset_ids, lane=self._batch.job.lane)], 1)
+            self._batch.mode.queue([ResolveJob(asset_ids=asset_ids, lane=self._batch.job.lane)], 1)
 
     def _close(self) -> None:
         snapshot, outcome, work = self._reader.snapshot, self._outcome, self._work

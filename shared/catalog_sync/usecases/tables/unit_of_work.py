@@ -26,13 +26,13 @@ def ticket_put(services: Services, ticket: Ticket) -> Put:
 
 
 class TableUnitOfWork:
-    """With no lease it is a dry run's, and stores nothing but the ticket."""
+    """Collects what a sync of one table has to store, and commits it before the first write and at the end."""
 
     def __init__(
         self,
         services: Services,
         table_state: TableState,
-        lease: Lease | None,
+        lease: Lease,
         ticket: Ticket | None,
         raised: list[Raised],
     ) -> None:
@@ -85,10 +85,9 @@ class TableUnitOfWork:
     def take_news(self) -> tuple[str, ...]:
         """The assets whose other mappings and links must hear of a write-back, or of a conflict's end."""
         news, self._news = self._news, set()
-        return tuple(sorted(news)) if self.lease else ()
+        return tuple(sorted(news))
 
     def intend(self, intent: Intent) -> None:
-        assert self.lease is not None
         intents.declare(self.table_state, intent)
         self.lease.commit(self._writes())
         self.intended = replace(intent)
@@ -109,11 +108,11 @@ class TableUnitOfWork:
         if self.ticket:
             self.ticket.state = "changed" if state == "unchanged" and self.ticket.changes else state
             self.ticket.missing = missing
-        if self.lease:
-            self.lease.release([*self._writes(), *self._problem_writes])
-            self._saved()
-        elif self.ticket and state != "pending":
-            self._services.store.commit([ticket_put(self._services, self.ticket)])
+        self._store()
+
+    def _store(self) -> None:
+        self.lease.release([*self._writes(), *self._problem_writes])
+        self._saved()
 
     def _audit(self, made: list[Change], why: AuditContext, at: float | None = None) -> None:
         if made:
@@ -134,3 +133,11 @@ class TableUnitOfWork:
         audit.log_entries(self._entries)
         self._entries = []
         self._stored_conflicts = {each.key: each for each in self.table_state.conflicts}
+
+
+class RehearsedUnitOfWork(TableUnitOfWork):
+    """A plan's, which stores nothing but the finished ticket."""
+
+    def _store(self) -> None:
+        if self.ticket and self.ticket.state != "pending":
+            self._services.store.commit([ticket_put(self._services, self.ticket)])

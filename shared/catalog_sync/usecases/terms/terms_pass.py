@@ -13,6 +13,7 @@ from catalog_sync.rules.model.table_state import AuditContext
 from catalog_sync.rules.runs.run import CAUSES
 from catalog_sync.rules.terms import term_selection
 from catalog_sync.usecases.scheduling.time_slice import TimeSlice
+from catalog_sync.usecases.scheduling.write_mode import WriteMode
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state.documents import TermsRequest
 
@@ -40,8 +41,8 @@ class TermsPass:
         return {term.id: term for term in self.services.collibra.terms(self.config.types.terms, relation)}
 
     @property
-    def dry_run(self) -> bool:
-        return self.time_slice.run is not None and self.time_slice.run.dry_run
+    def mode(self) -> WriteMode:
+        return self.time_slice.mode
 
     @property
     def asked(self) -> float:
@@ -58,8 +59,7 @@ class TermsPass:
         )
 
     def commit(self, *writes: Write) -> None:
-        if not self.dry_run:
-            self.time_slice.leases[-1].commit(writes)
+        self.time_slice.leases[-1].commit(writes)
 
     def forbid_retraction(self, reason: str) -> None:
         self.may_retract = False

@@ -16,8 +16,9 @@ from catalog_sync.rules.terms.spread import Spread
 from catalog_sync.usecases.config import config_cache
 from catalog_sync.usecases.scheduling import waiting
 from catalog_sync.usecases.scheduling.continue_later import ContinueLater, Interrupted
-from catalog_sync.usecases.scheduling.leases import leasing
+from catalog_sync.usecases.scheduling.leases import PretendedLease, leasing
 from catalog_sync.usecases.scheduling.time_slice import TimeSlice
+from catalog_sync.usecases.scheduling.write_mode import WriteMode
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state import jobs, problems
 from catalog_sync.usecases.state.control import read_control
@@ -89,17 +90,16 @@ def update_terms_for_run(
     notes: RunNotes,
     purge: Collection[str] = (),
 ) -> TermsOutcome:
-    if not run.dry_run:
-        _clear_problems_of_what_is_off(services, config)
+    _clear_problems_of_what_is_off(time_slice.mode, config)
     if not config.document.uses_terms and not run.retract:
         return TermsOutcome()
-    with leasing(services, () if run.dry_run else [LEASE]) as leases:
-        if not run.dry_run and LEASE not in leases:
+    with time_slice.mode.leasing([LEASE]) as leases:
+        if LEASE not in leases:
             raise Interrupted("The terms stage is busy")
         time_slice = replace(time_slice, leases=(*time_slice.leases, *leases.values()), run=run)
         stage = TermsPass(services, config, time_slice, listed_datasets=notes.datasets)
         outcome = _pass_for_run(stage, run, inventory, notes.held_terms, purge)
-        if not run.dry_run:
+        if not stage.mode.is_rehearsal:
             _conclude(stage, TermsJob(lane="bulk"))
         return outcome
 
@@ -120,6 +120,7 @@ def _origins_and_edges(
 ) -> tuple[Origins, Edges]:
     """A plan has stored neither, so it reads them again."""
     if run.dry_run:
+        time_slice = replace(time_slice, leases=(*time_slice.leases, PretendedLease()))
         stage = TermsPass(services, config, time_slice, listed_datasets=read_notes(services, run).datasets)
         if found := propagate(stage, LINK_INVENTORIES.one(services.store, run.id)):
             return found.origins, found.edges
@@ -169,10 +170,10 @@ def _pass_for_run(
     return outcome
 
 
-def _clear_problems_of_what_is_off(services: Services, config: ResolvedConfig) -> None:
+def _clear_problems_of_what_is_off(mode: WriteMode, config: ResolvedConfig) -> None:
     for owner, section in ((OWNER, config.document.propagation), (GLOSSARY_OWNER, config.glossary)):
         if section is None:
-            problems.report(services, owner, [])
+            mode.report(owner, [])
 
 
 def _conclude(stage: TermsPass, job: TermsJob) -> None:

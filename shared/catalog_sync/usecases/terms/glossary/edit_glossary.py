@@ -73,7 +73,7 @@ class Editor:
 
     def _write(self, old: GlossaryItem | None, item: GlossaryItem) -> str | None:
         """Returns the reason where the catalog refuses this item, and might take others."""
-        if self.time_slice.run and self.time_slice.run.dry_run:
+        if self.time_slice.mode.is_rehearsal:
             return None
         self.time_slice.before_write()
         try:

@@ -38,8 +38,7 @@ def take_link_inventory(services: Services, config: ResolvedConfig, run: Run, ti
         finally:
             if inventory:
                 services.store.commit([LINK_INVENTORIES.put(inventory, expires=run.started + SCRATCH_SECONDS)])
-    if not run.dry_run:
-        problems.report(services, OWNER, refusals)
+    time_slice.mode.report(OWNER, refusals)
 
 
 def differs(inventory: LinkInventory, table: str, known: Iterable[KnownTermLink]) -> bool:

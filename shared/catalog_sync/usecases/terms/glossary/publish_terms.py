@@ -45,7 +45,7 @@ def publish_terms(stage: TermsPass, name: str, wanted: Collection[str]) -> Publi
             raise
         _note_failure(stage, error, wanted)
         return None
-    if (run := stage.time_slice.run) and run.dry_run:
+    if (run := stage.time_slice.run) and stage.mode.is_rehearsal:
         planned = PLANNED_GLOSSARIES.put(PlannedGlossary(run.id, published), expires=run.started + SCRATCH_SECONDS)
         services.store.commit([planned])
     else:
@@ -55,8 +55,7 @@ def publish_terms(stage: TermsPass, name: str, wanted: Collection[str]) -> Publi
 
 
 def _note_failure(stage: TermsPass, error: ServiceError, wanted: Collection[str]) -> None:
-    if not stage.dry_run:
-        problems.report(stage.services, GLOSSARY_OWNER, [problems.from_error(error)])
+    stage.mode.report(GLOSSARY_OWNER, [problems.from_error(error)])
     if isinstance(error, Unavailable):
         waiting = {table for request in stage.requests if request.wanted_terms for table in request.tables}
         edited = {term for request in stage.requests for term in request.changed_terms}

@@ -62,14 +62,14 @@ class Explorer:
         time_slice = self._stage.time_slice.with_time_to_work()
         while roots := sorted(self._origins.unexplored):
             for chunk in in_chunks(roots, _ROOTS_PER_SEARCH):
-                if not self._stage.dry_run:
+                if not self._stage.mode.is_rehearsal:
                     time_slice.require_time("reading lineage")
                 reached = self._walk(chunk)
                 receivers = (node for node in reached if can_receive(node) and node in self._stage.config.scope)
                 if self._locate(set(map(paths.dataset_of, receivers))):
                     break
                 self._origins.explored |= dict.fromkeys(chunk, max(self._began, self._stage.asked))
-                if not self._stage.dry_run:
+                if not self._stage.mode.is_rehearsal:
                     self._stage.time_slice.note_progress()
 
     def _walk(self, roots: Collection[str]) -> set[str]:
@@ -100,7 +100,7 @@ class Explorer:
             found = self._locations_of(chunk)
             is_new |= self._learn_locations(found)
             self._located.update(chunk)
-            if found and not self._stage.dry_run:
+            if found and not self._stage.mode.is_rehearsal:
                 self._stage.time_slice.note_progress()
             self._stage.time_slice.keep_leases()
         return is_new
@@ -147,7 +147,7 @@ class Explorer:
         self._stage.commit(ORIGINS.put(self._origins))
 
     def _save_edges(self) -> None:
-        if self._has_news and not self._stage.dry_run:
+        if self._has_news and not self._stage.mode.is_rehearsal:
             try:
                 [self._version] = self._stage.services.store.commit([EDGES.put(self.edges, self._version)])
             except Contended:

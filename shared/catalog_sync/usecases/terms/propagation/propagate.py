@@ -62,7 +62,7 @@ def propagate(
             explorer.follow(table_renames(stage, renames))
         found.attributions = _attribute(stage, selection, origins, explorer)
         found.edges = explorer.edges
-        if not stage.dry_run:
+        if not stage.mode.is_rehearsal:
             origins.gone = check_origins(stage, selection, origins, found.edges, found.attributions)
     stage.problems += origins.gone
     if origins.sharded:
