@@ -1,7 +1,7 @@
 """Changing `systems` narrows what we sync, like a change of the scope."""
 
 from tests.e2e.estates import STATUS, TERMS, governance
-from tests.e2e.terms.support import SECRET, assign, holders, kinds, links, path, spreading, synced, world
+from tests.e2e.terms.support import REVENUE, SECRET, assign, holders, kinds, links, path, spreading, synced, world
 from tests.e2e.two_way.support import link
 
 EVERYTHING = spreading(STATUS, TERMS)
@@ -47,3 +47,16 @@ def test_going_back_to_the_system_changes_nothing_below_a_linked_table(deploy):
 
     assign(app, "a")
     assert links(app) == {}
+
+
+def test_a_blank_twin_under_the_new_system_takes_no_name_from_a_terms_value(deploy):
+    estate = world("a b", {"a": [SECRET], "b": [REVENUE]})
+    estate["collibra"]["assets"][f"Warehouse>{path('b')}"] = {}
+    app = synced(deploy, estate, spreading(TERMS))
+    app.save(spreading(TERMS) | {"systems": ["Warehouse"]})
+
+    app.repair()
+    assert governance(app.google(path("b"))) == {"terms": "Confidential;Revenue"}
+
+    app.sync(retract=True)
+    assert governance(app.google(path("b"))) is None

@@ -55,7 +55,7 @@ def reimport_empty(app):
 
 
 @pytest.mark.parametrize("name", ["classification", "description"])
-@pytest.mark.parametrize("between", ["nothing", "a repair", "an outage"])
+@pytest.mark.parametrize("between", ["nothing", "a repair", "an outage", "a rebuild"])
 def test_a_value_typed_in_google_fills_the_blank_of_a_reimported_asset(deploy, name, between):
     app = synced(deploy, directed(BOTH), {ORDERS: {}})
     edit_google(app, ORDERS, **{name: "typed"})
@@ -63,6 +63,8 @@ def test_a_value_typed_in_google_fills_the_blank_of_a_reimported_asset(deploy, n
     if between == "a repair":
         app.edit_asset(ORDERS, None)
         app.repair()
+    if between == "a rebuild":
+        rebuild(app, ORDERS)
     if between == "an outage":
         app.fail({"call": "catalog.read", "status": 403})
     reimport_empty(app)
@@ -198,3 +200,46 @@ def test_a_retraction_leaves_a_text_against_which_a_blank_was_kept(deploy):
     app.sync(retract=True)
 
     assert in_google(app, ORDERS) == {"description": "typed"}
+
+
+def test_a_value_that_we_only_found_stays_when_its_two_way_asset_is_deleted(deploy):
+    held = {ORDERS: {"classification": "typed"}}
+    app = synced(deploy, directed(BOTH), held, held)
+
+    app.edit_asset(ORDERS, None)
+    app.repair()
+
+    assert in_google(app, ORDERS) == {"classification": "typed"}
+
+
+def test_a_clearing_while_the_asset_was_hidden_is_not_undone(deploy):
+    app = synced(deploy, directed(BOTH), {ORDERS: {}})
+    edit_google(app, ORDERS, classification="typed")
+    app.edit_asset(ORDERS, {"hidden": True})
+    app.repair()
+
+    edit_collibra(app, ORDERS, classification=None, hidden=None)
+    app.repair()
+
+    assert both_sides(app, ORDERS, "classification") == (None, None)
+
+
+@pytest.mark.parametrize("renamed", ["column", "table"])
+@pytest.mark.parametrize("first", ["both", "google", "collibra", "a repair"])
+def test_our_own_description_is_not_written_back_after_a_rename(deploy, renamed, first):
+    app = synced(deploy, directed(BOTH, DESCRIPTION), {ORDERS: {}, TOTAL: {"description": "Wrong"}})
+    edit_collibra(app, TOTAL, description=None)
+    new = f"{ORDERS}>sum" if renamed == "column" else f"{ORDERS}2>total"
+    assets = {f"BigQuery>{TOTAL}(column)": None, f"BigQuery>{new}(column)": app.asset(f"{TOTAL}(column)")}
+    google = {ORDERS: {"columns": {"total": None, "sum": {"description": "Wrong"}}}}
+    if renamed == "table":
+        assets |= {f"BigQuery>{ORDERS}": None, f"BigQuery>{ORDERS}2": app.asset(ORDERS)}
+        google = {ORDERS: None, f"{ORDERS}2": {"columns": {"total": {"description": "Wrong"}}}}
+    patch = {"collibra": {"assets": assets}, "google": google}
+
+    if first in patch:
+        app.patch({first: patch.pop(first)})
+    app.patch(patch, announce=first != "a repair")
+    app.repair()
+
+    assert both_sides(app, new) == (None, "Wrong")

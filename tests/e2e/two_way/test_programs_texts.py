@@ -228,3 +228,30 @@ def test_a_program_may_change_what_is_not_free_text(deploy):
     for days in (90, 30):
         edit_as(app, DBT, ORDERS, days=days)
         assert app.asset(ORDERS)["attributes"] == {"Days": days}
+
+
+def test_an_audit_entry_that_comes_while_the_write_back_waits_still_counts(deploy):
+    app = described(deploy, "steward")
+    app.fail({"call": "collibra.write", "status": 503})
+    app.world.pubsub.hold()
+    edit_as(app, DBT, TOTAL, description="dbt text")
+    app.sync()
+
+    app.world.pubsub.release()
+    app.settle()
+    app.fail()
+    app.repair()
+
+    assert conflicts(app) == [(TOTAL, "steward", "steward", "dbt text")]
+
+
+def test_what_a_person_typed_just_after_a_rebuild_is_not_left_to_a_service_account(deploy):
+    app = described(deploy, None)
+    edit_as(app, DBT, TOTAL, description="dbt text")
+    rebuild(app, ORDERS)
+    edit_google(app, TOTAL, description="analyst")
+    app.run_for(HOUR)
+
+    edit_as(app, DBT, TOTAL, description="dbt text")
+
+    assert conflicts(app) == [(TOTAL, "analyst", "analyst", "dbt text")]

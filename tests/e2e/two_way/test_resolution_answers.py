@@ -53,3 +53,12 @@ def test_a_winner_that_waits_for_another_conflict_is_said_to(deploy):
     answer = resolved(in_conflict(deploy, *sides), "google")
 
     assert (answer["settled"], "other conflicts" in answer["message"]) == (False, True)
+
+
+def test_a_write_that_got_no_answer_is_said_to_be_uncertain(deploy):
+    app = in_conflict(deploy, {"description": "steward"}, {"description": "analyst"})
+    app.fail({"call": "bigquery.write", "status": 503, "lands": True})
+
+    answer = resolve(app, app.conflicts()[0], "collibra").json
+
+    assert (answer["settled"], answer["refused"], "may have landed" in answer["message"]) == (False, False, True)

@@ -100,3 +100,7 @@ def test_markup_without_text_or_other_content_is_blank(stored):
 @pytest.mark.parametrize("stored", ["a <b and c", 'a <b c="d>e', "a <!-- b", "a </b", "a <? b", "a <"])
 def test_markup_that_is_never_closed_is_text(stored):
     assert to_plain("<p>" + stored) == stored
+
+
+def test_an_exponent_is_not_run_into_its_number():
+    assert to_plain("10<sup>6</sup> rows, 10<sup>-3</sup> s, the 1<sup>st</sup>") == "10^6 rows, 10^-3 s, the 1st"

@@ -9,7 +9,7 @@ from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.collibra import Asset, AssetName, Named
 from catalog_sync.rules.model.directions import Direction
 from catalog_sync.rules.model.problems import Kind, Problem
-from catalog_sync.rules.model.table_state import KnownAsset, TableState
+from catalog_sync.rules.model.table_state import KnownAsset, LastAgreed, TableState
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,8 @@ class TableAssets:
     moved: set[str] = field(default_factory=set)
     """The tables to which assets were renamed."""
     renames: set[Rename] = field(default_factory=set)
+    agreed_elsewhere: list[tuple[str, LastAgreed]] = field(default_factory=list)
+    """At a table's first sync: the slots and agreements of the table that its assets named before."""
     problems: list[Problem] = field(default_factory=list)
 
 

@@ -22,7 +22,7 @@ class Authorship:
     def sign_at(self, column: str) -> Sign | None:
         """What speaks for a program as the author of a new text there."""
         if "program" in self.editors:
-            return "mixed_editors" if "person" in self.editors else "service_account"
+            return "service_account"
         if "" in self.recreated:
             return "rebuild"
         return "new_column" if column.lower() in self.recreated else None

@@ -11,8 +11,8 @@ from catalog_sync.rules.model.digest import digest
 
 MAX_RECENT_TEXTS = 10
 
-Sign = Literal["service_account", "mixed_editors", "rebuild", "new_column", "came_back"]
-"""Why a text may be a program's. With `mixed_editors`, a person was at work on the table too."""
+Sign = Literal["service_account", "rebuild", "new_column", "came_back"]
+"""Why a text may be a program's."""
 
 
 def without_spacing(value: Any) -> Any:
@@ -40,8 +40,12 @@ class History:
     """Google's text, while the sides have not agreed on it."""
     pending_sign: Sign | None = None
     """What spoke for a program when that text was first seen."""
+    pending_by_person: bool = False
+    """Whether an audit entry named a person then."""
     from_program: tuple[str, ...] = ()
     """Collibra's text, if it is our write-back of a program's; and the one that is about to be."""
+    from_either: tuple[str, ...] = ()
+    """The same for a text that had a program's signs although a person was at work on the table."""
 
     def has_replaced(self, text: str) -> bool:
         return fingerprint(text) in self.replaced
@@ -61,13 +65,17 @@ class History:
         verdicts = {fingerprint(text, False), fingerprint(text, collibra_is_blank)}
         return replace(self, overruled=tuple(sorted(verdicts.union(self.overruled))))
 
-    def with_pending(self, text: str | None, sign: Sign | None) -> "History":
-        """A text keeps the sign that it came with, whoever works on the table afterwards."""
-        if text is None:
-            return replace(self, pending="", pending_sign=None) if self.pending else self
-        if fingerprint(text) == self.pending:
+    def with_pending(self, text: str, sign: Sign | None, by_person: bool) -> "History":
+        """A text keeps what was known of its author, whoever comes later. If nothing was, the entry may be late."""
+        is_known = self.pending_sign is not None or self.pending_by_person
+        if fingerprint(text) == self.pending and is_known:
             return self
-        return replace(self, pending=fingerprint(text), pending_sign=sign)
+        return replace(self, pending=fingerprint(text), pending_sign=sign, pending_by_person=by_person)
+
+    def without_pending(self) -> "History":
+        if not self.pending:
+            return self
+        return replace(self, pending="", pending_sign=None, pending_by_person=False)
 
 
 NO_HISTORY = History()

@@ -39,7 +39,7 @@ class LastAgreed:
     rebuilt: bool = False
     """The table was created anew since."""
     received: bool = False
-    """Somebody wrote it in Google, and we copied it to Collibra."""
+    """Somebody wrote it in Google, and we copied it to Collibra. That stays true when we refill it after a rebuild."""
     reimported: bool = False
     """The agreement was with the asset that had this one's name before."""
 
@@ -58,7 +58,7 @@ class LastAgreed:
 
     def is_as_written(self, google: Any) -> bool:
         """Whether Google's value is one that we put there, as opposed to one that we found."""
-        return google is not None and google == self.google and google != self.original
+        return google is not None and google == self.google and google != self.original and not self.received
 
 
 @dataclass(slots=True)
@@ -159,6 +159,8 @@ class TableState:
     never_found: bool = False
     """It has been absent for as long as we have known of it, like a job's temporary table that lineage still names."""
     sources: list[KnownAsset] = field(default_factory=list)
+    renamed_away: list[str] = field(default_factory=list)
+    """The IDs of the assets that last left it for another name."""
     values: dict[str, LastAgreed] = field(default_factory=dict)
     labels: dict[str, str] = field(default_factory=dict)
     """How each target was spelled, for when its mapping is gone."""
@@ -187,6 +189,11 @@ class TableState:
     def is_dormant(self) -> bool:
         """No asset feeds it any more. It stays on the repair's list, since its assets may only be hidden."""
         return self.synced and not self.sources
+
+    @property
+    def named_by(self) -> set[str]:
+        """The IDs of the assets that have this table's name, or had it until a rename."""
+        return {each.asset_id for each in self.sources if not each.by_link}.union(self.renamed_away)
 
     def forget(self) -> None:
         self.synced = self.absent = False

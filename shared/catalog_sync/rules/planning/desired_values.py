@@ -99,7 +99,7 @@ def _directed(source: FeedingAsset, rules: Sequence[Rule]) -> Iterator[tuple[Rul
 def _fill(desired: DesiredValue, snapshot: TableSnapshot, column: str, problems: list[Problem]) -> bool:
     """Gives the offer its value, and says whether its target applies here."""
     rule, target = desired.rule, desired.rule.target
-    raw = raw_values(rule, desired.source.asset, () if column else [term.name for term in snapshot.propagated])
+    raw = raw_values(rule, desired.source.asset, _further_terms(snapshot, column) if rule.source == "terms" else ())
     if target.aspect_type and target.aspect_type.location not in ("global", snapshot.observed.location):
         if raw:
             name, location = target.aspect_type.name, target.aspect_type.location
@@ -116,6 +116,14 @@ def _fill(desired: DesiredValue, snapshot: TableSnapshot, column: str, problems:
         message = f"The description is over BigQuery's limit of {_limit(column):,} characters, and was cut."
         problems.append(Problem("description_too_long", snapshot.path_of(column), message))
     return True
+
+
+def _further_terms(snapshot: TableSnapshot, column: str) -> list[str]:
+    """The names that a `terms` value holds beside its asset's own: the propagated ones, and those that must stay."""
+    names = [] if column else [term.name for term in snapshot.propagated]
+    if not snapshot.options.retract:
+        names += snapshot.kept_terms.get(column.lower(), ())
+    return names
 
 
 def in_googles_form(rule: Rule, raw: Sequence[AttributeValue], column: str) -> tuple[Any, bool]:

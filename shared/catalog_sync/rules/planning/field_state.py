@@ -59,7 +59,8 @@ class FieldState:
         last_agreed = LastAgreed(
             desired.source.asset.id, desired.rule.source_key, *sides, self.original, desired.direction.sends
         )
-        last_agreed.received = self.is_as_received and sides.google == self.google
+        before = self.last_agreed
+        last_agreed.received = before is not None and before.received and sides.collibra == before.collibra
         return last_agreed
 
     def send(self, desired: DesiredValue) -> Move:

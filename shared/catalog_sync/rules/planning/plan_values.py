@@ -64,9 +64,7 @@ class _Planner:
         target_key, column_key = split_slot(key)
         column, target = snapshot.columns.get(column_key), snapshot.target(target_key)
         if column is None and snapshot.knows_columns:
-            self._plan.agreements.pop(key, None)
-            if column_key not in self._fed_columns:
-                self._plan.histories.pop(key, None)
+            self._note_column_gone(key, column_key)
         elif column is None or target is None:
             self._plan.unwritten |= any(each.value is not None and each.direction.sends for each in candidates)
             self._keep_conflict(key)
@@ -79,6 +77,14 @@ class _Planner:
                 state.history = write_back.note_googles_text(state, snapshot.observed.authorship)
             self._plan_slot(state, candidates)
             self._remember_history(state)
+
+    def _note_column_gone(self, key: str, column_key: str) -> None:
+        """While an asset still names the column, it may come back, or turn out to have been renamed."""
+        last_agreed = self._plan.agreements.pop(key, None)
+        if column_key not in self._fed_columns:
+            self._plan.histories.pop(key, None)
+        elif last_agreed and last_agreed.is_as_written(last_agreed.google) and not self._snapshot.options.retract:
+            self._plan.agreements[key] = replace(last_agreed, rebuilt=True)
 
     def _remember_history(self, state: FieldState) -> None:
         if state.history is NO_HISTORY or state.history == NO_HISTORY:
@@ -100,9 +106,15 @@ class _Planner:
             state.key in self._open and self._is_kept(self._open[state.key].asset_id, state)
         ):
             self._keep_conflict(state.key)
-        elif orphan and not candidates and self._has_left(state, orphan):
-            # What somebody typed in Google does not leave with the asset that got a copy of it.
-            self._make(state, None if state.is_as_received else state.remove())
+        elif orphan and not candidates and self._has_left(state, orphan) and not self._may_be_typed(state):
+            self._make(state, state.remove())
+
+    def _may_be_typed(self, state: FieldState) -> bool:
+        """What somebody typed in Google does not leave with the asset that got a copy of it."""
+        if state.is_as_received:
+            return True
+        is_as_found = state.google is not None and state.google == state.original
+        return is_as_found and self._snapshot.config.direction_at(self._snapshot.table).receives
 
     def _is_kept(self, asset_id: str, state: FieldState) -> bool:
         return (asset_id, state.column.lower()) in self._kept
@@ -134,7 +146,7 @@ class _Planner:
                 return
         _zero_a_withdrawn_rating(state, lead)
         self._meet_anew_if_blank(state, lead, candidates)
-        if state.history.from_program:
+        if state.history.from_program or state.history.from_either:
             state.history = write_back.note_collibras_text(state, lead)
         receivers = [each for each in candidates if each.value == lead.value and _takes_write_backs(each)]
         if len(receivers) > 1:

@@ -83,6 +83,14 @@ class TableSnapshot:
             names = [link.column for link in self.table_state.links.values()]
         return {name.lower(): name for name in ["", *names]}
 
+    @cached_property
+    def kept_terms(self) -> dict[str, list[str]]:
+        """By column key: the names of the terms of assets that are missing, or that the configuration has let go."""
+        names: dict[str, list[str]] = {}
+        for asset in self.assets.kept:
+            names.setdefault(self.key_of(asset.column), []).extend(term.name for term in asset.terms)
+        return names
+
     def key_of(self, collibra_column: str) -> str:
         return column_key(collibra_column, self.columns)
 

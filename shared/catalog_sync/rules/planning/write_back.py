@@ -18,8 +18,7 @@ from catalog_sync.rules.values import conversions, rich_text
 _TEXT_FIELDS = ("description", "string", "richText")
 _TEXT_ATTRIBUTES = (AttributeKind.RICH_TEXT, AttributeKind.PLAIN_TEXT)
 _SIGNS: dict[Sign, str] = {
-    "service_account": "A service account edited it in Google.",
-    "mixed_editors": "A service account may have edited it in Google.",
+    "service_account": "A service account has edited the table in Google.",
     "rebuild": "The table was rebuilt, so Google's text may be a program's.",
     "new_column": "The column was created anew, so Google's text may be a program's.",
     "came_back": "Google's text is one that was replaced before, so it may be a program's.",
@@ -89,15 +88,17 @@ def note_googles_text(state: FieldState, authorship: Authorship) -> History:
     last_agreed = state.last_agreed
     is_agreed = last_agreed is not None and last_agreed.google == state.google and not last_agreed.rebuilt
     if is_agreed or not isinstance(state.google, str):
-        return state.history.with_pending(None, None)
+        return state.history.without_pending()
     sign = authorship.sign_at(state.column) or ("rebuild" if state.rebuilt else None)
-    return state.history.with_pending(state.google, sign)
+    return state.history.with_pending(state.google, sign, by_person="person" in authorship.editors)
 
 
 def note_collibras_text(state: FieldState, desired: DesiredValue) -> History:
     """Once a steward has changed it, Collibra's text is no longer a program's."""
-    present = _collibras_text(desired, desired.value)
-    return replace(state.history, from_program=(present,) if present in state.history.from_program else ())
+    present = {_collibras_text(desired, desired.value)}
+    from_program = tuple(present.intersection(state.history.from_program))
+    from_either = tuple(present.intersection(state.history.from_either))
+    return replace(state.history, from_program=from_program, from_either=from_either)
 
 
 def note_sending(state: FieldState, desired: DesiredValue) -> History:
@@ -111,8 +112,11 @@ def note_receiving(state: FieldState, desired: DesiredValue, new_text: object) -
     history = state.history
     if not _is_free_text(desired):
         return history
-    if _sign(state) not in (None, "mixed_editors"):
-        history = replace(history, from_program=(*history.from_program, _collibras_text(desired, new_text)))
+    written = _collibras_text(desired, new_text)
+    if _sign(state) and history.pending_by_person:
+        history = replace(history, from_either=(*history.from_either, written))
+    elif _sign(state):
+        history = replace(history, from_program=(*history.from_program, written))
     return history if desired.value in (None, new_text) else history.with_replaced(desired.value)
 
 
@@ -124,7 +128,7 @@ def note_resolution(state: FieldState, desired: DesiredValue, keeps_google: bool
     if not _is_free_text(desired):
         return state.history
     # The steward has made Collibra's text their own.
-    return replace(state.history.with_overruled(state.google, desired.value is None), from_program=())
+    return replace(state.history.with_overruled(state.google, desired.value is None), from_program=(), from_either=())
 
 
 def _where_google_leads(state: FieldState, desired: DesiredValue) -> Decision:
@@ -141,7 +145,7 @@ def _where_both_edit(state: FieldState, desired: DesiredValue, verdict: Verdict,
         if state.history.is_overruled(state.google, desired.value is None):
             return Decision(Verdict.SEND, overrules=True)
         sign = _sign(state)
-        if _collibras_text(desired, desired.value) in state.history.from_program and not in_conflict:
+        if _follows_a_program(state, desired) and not in_conflict:
             verdict = Verdict.RECEIVE
         elif sign and desired.value is not None:
             objections.append(_SIGNS[sign])
@@ -150,19 +154,23 @@ def _where_both_edit(state: FieldState, desired: DesiredValue, verdict: Verdict,
     return Decision(Verdict.CONFLICT, " ".join(objections)) if objections else _PLAIN[verdict]
 
 
+def _follows_a_program(state: FieldState, desired: DesiredValue) -> bool:
+    """Whether Collibra's text is a program's. One that may be a person's does not give way to a service account."""
+    present = _collibras_text(desired, desired.value)
+    if present in state.history.from_either:
+        return state.history.pending_sign != "service_account"
+    return present in state.history.from_program
+
+
 def _sign(state: FieldState) -> Sign | None:
     """What speaks for a program as the author of Google's text."""
-    if state.history.pending_sign not in (None, "mixed_editors"):
+    if state.history.pending_sign:
         return state.history.pending_sign
-    last_agreed = state.last_agreed
-    is_the_original = (
-        last_agreed is not None
-        and state.google != last_agreed.google
-        and without_spacing(state.google) == without_spacing(last_agreed.original)
-    )
-    if is_the_original or state.history.has_replaced(state.google):
+    last = state.last_agreed
+    # A table that an earlier release synced has no history, but it has the text that our first write replaced.
+    if last and state.google != last.google and without_spacing(state.google) == without_spacing(last.original):
         return "came_back"
-    return state.history.pending_sign
+    return "came_back" if state.history.has_replaced(state.google) else None
 
 
 def _is_free_text(desired: DesiredValue) -> bool:

@@ -1,7 +1,7 @@
 """What each side holds once a steward has chosen between them. Choosing is not yet writing."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from catalog_sync.rules.model.history import without_spacing
@@ -54,6 +54,11 @@ def refusals_of(conflict: Conflict, problems: Iterable[Problem]) -> list[str]:
         if problem.kind in _OF_A_WHOLE_TABLE or (problem.kind in _OF_ONE_VALUE and is_about_it):
             refusals.append(problem.message)
     return refusals
+
+
+def unanswered(chosen: Resolved) -> Resolved:
+    obstacle = "That was before the write, which got no answer and may have landed. It is checked again by itself."
+    return replace(chosen, obstacle=obstacle)
 
 
 def after_writing(

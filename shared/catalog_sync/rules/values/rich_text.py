@@ -64,6 +64,8 @@ class _PlainText:
         self._unseen = ""
         self._cells = 0
         self._preformatted = False
+        self._is_exponent = False
+        """A superscript has just begun after a digit."""
         self._strikes = StrikeTracker()
         self._struck_rows: set[int] = set()
         """The lines that are table rows from which text was left out."""
@@ -110,6 +112,8 @@ class _PlainText:
             self._link = _Link(attributes.get("href", ""), attributes.get("title", ""), self._strikes.is_struck)
         elif tag == "pre":
             self._preformatted = True
+        elif tag == "sup":
+            self._is_exponent = bool(self._lines[-1]) and self._lines[-1][-1][-1].isdigit()
         elif tag in _UNSEEN:
             self._unseen = tag
 
@@ -137,6 +141,10 @@ class _PlainText:
         if self._strikes.is_struck and text.strip():
             self._leave_out(text)
             return
+        if self._is_exponent and text.lstrip("+-\N{MINUS SIGN}")[:1].isdigit():
+            # A million must not become 106.
+            text = f"^{text}"
+        self._is_exponent = False
         if self._link:
             self._link.text.append(text)
         if not self._preformatted:

@@ -188,7 +188,11 @@ def name_first(path: str) -> str:
 
 def _table_tags(table_state: TableState) -> list[str]:
     assets = [source.asset_id for source in table_state.sources]
-    return [*assets, *(f"term:{term.id}" for source in table_state.sources for term in source.terms)]
+    return [
+        *assets,
+        *table_state.renamed_away,
+        *(f"term:{term.id}" for source in table_state.sources for term in source.terms),
+    ]
 
 
 def _link_tags(link: ExternalId) -> list[str]:

@@ -51,7 +51,21 @@ def read_collibra(
         known = table_assets.worth_remembering(config, table_states[table])
         return table_assets.trace(config, table, live[table], known, to_here, visible, purge.get(table, ()))
 
-    return CollibraRead({table: assets_of(table) for table in table_states}, _relinks(stored_links, links))
+    by_table = {table: assets_of(table) for table in table_states}
+    _recall_former_tables(services, {table: each for table, each in by_table.items() if not table_states[table].synced})
+    return CollibraRead(by_table, _relinks(stored_links, links))
+
+
+def _recall_former_tables(services: Services, newcomers: Mapping[str, TableAssets]) -> None:
+    """Only where values are written back, which is where taking our own text for somebody else's does harm."""
+    by_asset_id = {}
+    for assets in newcomers.values():
+        first = next((each for each in assets.live if each.direction.receives and not each.by_link), None)
+        if first:
+            by_asset_id[first.asset.id] = assets
+    for former in TABLE_STATES.find(services.store, by_asset_id):
+        for asset_id in by_asset_id.keys() & former.named_by:
+            by_asset_id[asset_id].agreed_elsewhere += former.values.items()
 
 
 def _read_links(services: Services, tables: Collection[str]) -> list[ExternalId]:

@@ -70,6 +70,7 @@ class _TableSync:
         self._has_quota = False
 
     def run(self) -> Outcome:
+        remembering.follow_renamed_table(self._reader.snapshot)
         try:
             if self._batch.is_overdue(self._now()):
                 self._outcome.postpone(self._batch.job)
@@ -129,6 +130,7 @@ class _TableSync:
 
     def _catch_up(self, snapshot: TableSnapshot) -> None:
         remembering.follow_successors(snapshot)
+        remembering.follow_renamed_columns(snapshot)
         for fulfilled in intents.settle(snapshot, self._now()):
             self._work.land(fulfilled.steps, fulfilled.why, fulfilled.at)
 
@@ -197,7 +199,12 @@ class _TableSync:
         refusals += resolution.refusals_of(conflict, plan.problems)
         is_halted = any(each.asset_id == conflict.asset_id for each in plan.conflicts)
         is_due = any(step.slot == conflict.slot for step in plan.steps)
-        self._outcome.resolved = resolution.after_writing(conflict, chosen.kept, landed, refusals, is_halted, is_due)
+        if any(step.slot == conflict.slot for intent in self._table_state.intents for step in intent.steps):
+            self._outcome.resolved = resolution.unanswered(chosen)
+        else:
+            self._outcome.resolved = resolution.after_writing(
+                conflict, chosen.kept, landed, refusals, is_halted, is_due
+            )
         self._work.note_resolution(self._outcome.resolved, self._batch.why)
 
     def _second_opinion(self, error: ServiceError) -> ServiceError:
