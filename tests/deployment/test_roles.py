@@ -1,6 +1,9 @@
 import pytest
 
 from catalog_sync.rules.config import permissions as asked_by_check
+from catalog_sync.rules.destinations.aspect_field import ASPECT_TYPE_PERMISSIONS
+from catalog_sync.rules.destinations.kinds import KINDS
+from catalog_sync.rules.destinations.term_link import TermLinkDestination
 from tests.deployment.google_calls import adapter_sources, calls_in
 
 # The projects of the `everything` run, by the part that each plays.
@@ -95,6 +98,8 @@ def test_the_viewers_account_may_make_the_reads_and_no_more(applied):
 
 def test_check_finds_nothing_lacking_in_a_deployment_with_every_feature(applied):
     groups = {name: value for name, value in vars(asked_by_check).items() if isinstance(value, tuple)}
+    groups |= {kind.form: kind.permissions + kind.dataset_permissions for kind in KINDS}
+    groups |= {"term links": TermLinkDestination.permissions, "USE_ASPECT_TYPES": ASPECT_TYPE_PERMISSIONS}
     elsewhere = {"USE_ASPECT_TYPES": TYPES, "KEEP_GLOSSARY": GLOSSARY}
     asked = {(elsewhere.get(name, DATA), permission) for name, group in groups.items() for permission in group}
     assert elsewhere.keys() < groups.keys()

@@ -13,15 +13,17 @@ from catalog_sync.rules.assets.linking import Linker
 from catalog_sync.rules.config import binding
 from catalog_sync.rules.config.resolved import Names
 from catalog_sync.rules.config.schema import Config, PropagationSection
+from catalog_sync.rules.destinations.patch import build_patch
 from catalog_sync.rules.model import authorship, collibra, google
 from catalog_sync.rules.model.collibra import AttributeKind, Named
 from catalog_sync.rules.model.directions import Direction
 from catalog_sync.rules.model.google import AspectPlace, Field
+from catalog_sync.rules.model.observed import ObservedState
 from catalog_sync.rules.model.table_state import AuditContext, Conflict, Intent, TableState
 from catalog_sync.rules.planning import intents, needed_reads, remembering
 from catalog_sync.rules.planning.plan import make_plan, table_not_found
 from catalog_sync.rules.planning.plan_links import as_known
-from catalog_sync.rules.planning.snapshot import ObservedState, Resolution, SyncOptions, TableSnapshot
+from catalog_sync.rules.planning.snapshot import Resolution, SyncOptions, TableSnapshot
 from catalog_sync.rules.reporting.changes import from_steps
 from catalog_sync.rules.reporting.explanation import explain_values
 from catalog_sync.rules.terms.glossary import Published, own_term_name
@@ -449,8 +451,10 @@ class Table:
         return observed
 
     def _write(self, plan):
-        for step in plan.descriptions:
-            self._descriptions[step.column] = step.new or ""
+        patch = build_patch(plan.bigquery)
+        for column, keys in {"": patch.properties, **patch.columns}.items():
+            if "description" in keys:
+                self._descriptions[column] = keys["description"] or ""
         for write in plan.aspects:
             self.aspects.pop(write.place, None)
             if write.data:

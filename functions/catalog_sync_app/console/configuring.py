@@ -11,7 +11,8 @@ from flask import request
 from werkzeug import Response
 
 from catalog_sync.ports.errors import Invalid, ServiceError, Unknown, UserError
-from catalog_sync.rules.config.schema import DESCRIPTION, MappingSection, SourceName
+from catalog_sync.rules.config.schema import MappingSection, SourceName
+from catalog_sync.rules.destinations.description import Description
 from catalog_sync.usecases.config import aspect_fields, config_cache, save_config
 from catalog_sync.usecases.config.check_config import Checkup, check_config
 from catalog_sync.usecases.runs import lifecycle
@@ -149,7 +150,7 @@ def _mapping_page(name: str, failure: ProblemDetails | None, form: Form) -> Resp
         listing, outage = aspect_fields.aspect_fields(services()), None
     except ServiceError as error:
         listing, outage = None, str(error)
-    targets: dict[str, dict[str, str]] = {"BigQuery": {DESCRIPTION: DESCRIPTION}}
+    targets: dict[str, dict[str, str]] = {"BigQuery": {Description.form: Description.form}}
     for field in listing.fields if listing else ():
         targets.setdefault(field.name.partition(">")[0], {})[field.name] = f"{field.name} ({field.type})"
     if (chosen := form.get("to")) and not any(chosen in group for group in targets.values()):

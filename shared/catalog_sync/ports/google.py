@@ -3,7 +3,17 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import Any, Protocol
 
-from catalog_sync.rules.model.google import AspectPlace, AspectType, Edge, Entry, GlossaryItem, Project, Table, TermLink
+from catalog_sync.rules.model.google import (
+    AspectPlace,
+    AspectType,
+    Edge,
+    Entry,
+    GlossaryItem,
+    Project,
+    Table,
+    TablePatch,
+    TermLink,
+)
 
 
 class BigQuery(Protocol):
@@ -13,8 +23,8 @@ class BigQuery(Protocol):
     def location(self, dataset: str) -> str:
         """In lower case. Remembered for some minutes, also from `read`. Raises DatasetAbsent."""
 
-    def describe(self, table: Table, descriptions: Mapping[str, str | None]) -> None:
-        """One patch, keyed like `Table.descriptions`; None clears. Raises Stale if the table changed since the read."""
+    def patch(self, table: Table, patch: TablePatch) -> None:
+        """Makes all the changes in one call. Raises Stale if the table has changed since it was read."""
 
 
 class Catalog(Protocol):

@@ -24,7 +24,7 @@ from catalog_sync.ports.errors import Absent, AlreadyThere, DatasetAbsent, Stale
 from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.google import AspectPlace, GlossaryItem
 from catalog_sync.settings import Settings
-from tests.contract.google_adapters.world import GLOSSARY, ORDERS, Adapters, estate
+from tests.contract.google_adapters.world import GLOSSARY, ORDERS, Adapters, describing, estate
 
 REAL = "CONTRACT_TABLE" in os.environ
 writes = pytest.mark.skipif(REAL and os.environ.get("CONTRACT_SCRATCH") != "1", reason="needs CONTRACT_SCRATCH=1")
@@ -143,13 +143,13 @@ def test_a_term_can_be_moved_to_another_parent(site):
 
 @writes
 def test_null_clears_a_description_and_an_old_etag_is_refused(site):
-    site.bigquery.describe(site.table, {"": "Contract", site.nested: "Contract"})
+    site.bigquery.patch(site.table, describing({"": "Contract", site.nested: "Contract"}))
     described = site.bigquery.read(site.table.path)
-    site.bigquery.describe(described, {"": None, site.nested: None})
+    site.bigquery.patch(described, describing({"": None, site.nested: None}))
 
     assert site.bigquery.read(site.table.path).descriptions == {**site.table.descriptions, "": "", site.nested: ""}
     with pytest.raises(Stale):
-        site.bigquery.describe(described, {"": "Late"})
+        site.bigquery.patch(described, describing({"": "Late"}))
 
 
 @writes

@@ -2,7 +2,7 @@ import pytest
 
 from catalog_sandbox.gate import Fault
 from catalog_sync.ports.errors import Absent, DatasetAbsent, Forbidden, Refused, Stale, Unavailable
-from tests.contract.google_adapters.world import ORDERS, estate
+from tests.contract.google_adapters.world import ORDERS, describing, estate
 
 COLUMNS = {
     "ssn": {"policyTags": {"names": ["projects/acme/locations/us/taxonomies/1/policyTags/2"]}},
@@ -45,7 +45,7 @@ def test_one_patch_changes_the_named_descriptions_and_nothing_else(start):
     table = google.bigquery.read(ORDERS)
     as_read = repr(table.resource)
 
-    google.bigquery.describe(table, {"": "New", "ssn": "Secret", "address.city": None})
+    google.bigquery.patch(table, describing({"": "New", "ssn": "Secret", "address.city": None}))
 
     assert stand_ins.estate()["google"][ORDERS] == expected
     assert stand_ins.calls() == {"bigquery.read": 1, "bigquery.write": 1}
@@ -57,7 +57,7 @@ def test_one_patch_changes_the_named_descriptions_and_nothing_else(start):
 def test_the_schema_is_sent_only_when_a_column_changes(start):
     _, google = start(estate({ORDERS: {"kind": "materialized_view", "description": "Old", "columns": COLUMNS}}))
     sent = requests_of(google)
-    google.bigquery.describe(google.bigquery.read(ORDERS), {"": None, "name": "By hand"})
+    google.bigquery.patch(google.bigquery.read(ORDERS), describing({"": None, "name": "By hand"}))
 
     assert sent[-1].body == '{"description": null}'
     assert google.bigquery.read(ORDERS).descriptions[""] == ""
@@ -66,9 +66,9 @@ def test_the_schema_is_sent_only_when_a_column_changes(start):
 def test_nothing_is_sent_for_no_change_or_an_unknown_column(start):
     stand_ins, google = start(TABLE)
     table = google.bigquery.read(ORDERS)
-    google.bigquery.describe(table, {"": "Orders", "ssn": None})
+    google.bigquery.patch(table, describing({"": "Orders", "ssn": None}))
     with pytest.raises(Refused, match="no column 'nope'"):
-        google.bigquery.describe(table, {"nope": "x"})
+        google.bigquery.patch(table, describing({"nope": "x"}))
 
     assert stand_ins.calls() == {"bigquery.read": 1}
 
@@ -76,7 +76,7 @@ def test_nothing_is_sent_for_no_change_or_an_unknown_column(start):
 def test_a_datasets_patch_leaves_its_access_list_alone(start):
     _, google = start()
     sent = requests_of(google)
-    google.bigquery.describe(google.bigquery.read("acme>sales"), {"": "Sales"})
+    google.bigquery.patch(google.bigquery.read("acme>sales"), describing({"": "Sales"}))
 
     assert "updateMode=UPDATE_METADATA" in sent[-1].url
     assert google.bigquery.read("acme>sales").descriptions == {"": "Sales"}
@@ -88,7 +88,7 @@ def test_a_patch_does_not_overwrite_an_edit_made_since_the_read(start, path):
     table = google.bigquery.read(path)
     stand_ins.patch({"google": {path: {"description": "Theirs"}}})
     with pytest.raises(Stale):
-        google.bigquery.describe(table, {"": "Ours"})
+        google.bigquery.patch(table, describing({"": "Ours"}))
 
     assert stand_ins.estate()["google"][path]["description"] == "Theirs"
     assert stand_ins.calls()["bigquery.write"] == 1
@@ -97,7 +97,7 @@ def test_a_patch_does_not_overwrite_an_edit_made_since_the_read(start, path):
 @pytest.mark.parametrize("path", ["acme>sales>größe 注文-1", "example.com:acme>sales>orders"])
 def test_unusual_names_reach_their_table(start, path):
     _, google = start(estate({path: {"columns": {"a % b": {}}}}))
-    google.bigquery.describe(google.bigquery.read(path), {"a % b": "Ratio"})
+    google.bigquery.patch(google.bigquery.read(path), describing({"a % b": "Ratio"}))
     table = google.bigquery.read(path)
 
     assert (table.path, table.descriptions["a % b"]) == (path, "Ratio")
@@ -138,9 +138,9 @@ def test_a_read_is_retried_only_where_that_can_help(start, status, kind, calls):
 def test_the_limit_on_updates_to_one_table_is_worth_retrying_but_not_by_the_adapter(start):
     stand_ins, google = start()
     for n in range(5):
-        google.bigquery.describe(google.bigquery.read(ORDERS), {"": str(n)})
+        google.bigquery.patch(google.bigquery.read(ORDERS), describing({"": str(n)}))
     with pytest.raises(Unavailable, match="rate limits"):
-        google.bigquery.describe(google.bigquery.read(ORDERS), {"": "One more"})
+        google.bigquery.patch(google.bigquery.read(ORDERS), describing({"": "One more"}))
 
     assert stand_ins.calls()["bigquery.write"] == 6
 
@@ -151,4 +151,4 @@ def test_a_patch_that_hangs_ends_at_the_timeout(start):
     stand_ins.gate.set_faults([Fault("bigquery.write", 400, hang_ms=1000)])
 
     with pytest.raises(Unavailable, match="no answer in time"):
-        google.bigquery.describe(table, {"": "New"})
+        google.bigquery.patch(table, describing({"": "New"}))

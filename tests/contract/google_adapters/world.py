@@ -9,6 +9,7 @@ from catalog_sync.adapters.google.projects import GoogleProjects
 from catalog_sync.adapters.google.term_links import GoogleTermLinks
 from catalog_sync.ports.pacing import current_lane
 from catalog_sync.rules.model import paths
+from catalog_sync.rules.model.google import TablePatch
 
 NUMBER = "460474087160"
 GOVERNANCE = f"{NUMBER}.global.governance"
@@ -52,3 +53,12 @@ class Adapters:
         self.glossary = GoogleGlossary(clients, clock, pacer)
         self.links = GoogleTermLinks(clients, clock, pacer, self.projects)
         self.lineage = GoogleLineage(clients, clock, pacer)
+
+
+def describing(texts):
+    """A patch of descriptions by column, with the table's own under ""."""
+    patch = TablePatch()
+    for column, text in texts.items():
+        keys = patch.columns.setdefault(column, {}) if column else patch.properties
+        keys["description"] = text
+    return patch

@@ -45,7 +45,7 @@ def test_two_mappings_to_one_target_for_one_type_are_refused_however_the_project
 def test_a_name_that_has_gone_suspends_every_mapping_to_its_target_and_no_other():
     gone = mapping("note", asset_type="Table") | {"attribute": "Gone"}
     config, _ = bound("description", mapping("status", "note"), gone)
-    assert [each.label for each in config.targets.values()] == [target("description")]
+    assert [each.name for each in config.targets.values()] == [target("description")]
     assert len(config.faults) == 1
 
 

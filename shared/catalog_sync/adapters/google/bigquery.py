@@ -1,4 +1,7 @@
-"""BigQuery's descriptions. Schemas stay raw JSON: the client's own classes drop keys that they do not know."""
+"""Reads and patches the metadata of BigQuery's datasets and tables.
+
+Schemas stay raw JSON, because the client's own classes drop keys that they do not know.
+"""
 
 import re
 import threading
@@ -13,7 +16,7 @@ from catalog_sync.adapters.google.clients import Caller, GoogleClients
 from catalog_sync.ports.errors import BIGQUERY, Absent, DatasetAbsent, Refused, Throttled
 from catalog_sync.ports.pacing import Clock, Pacer, current_meter
 from catalog_sync.rules.model import paths
-from catalog_sync.rules.model.google import Table
+from catalog_sync.rules.model.google import Table, TablePatch
 
 Json = Mapping[str, Any]
 
@@ -52,8 +55,8 @@ class GoogleBigQuery:
             remembered = self._locations.get(dataset)
         return remembered or self.read(dataset).location
 
-    def describe(self, table: Table, descriptions: Mapping[str, str | None]) -> None:
-        changes = _changes(table, descriptions)
+    def patch(self, table: Table, patch: TablePatch) -> None:
+        changes = _request_body(table, patch)
         if not changes:
             return
         client = self._clients.bigquery
@@ -61,15 +64,15 @@ class GoogleBigQuery:
 
         # The client sends the etag as If-Match.
         resource = {**changes, "etag": table.resource["etag"]}
-        patch: bigquery.Dataset | bigquery.Table
+        changed: bigquery.Dataset | bigquery.Table
         if table.kind == "DATASET":
-            patch = bigquery.Dataset.from_api_repr({**resource, "datasetReference": _reference(table.path)})
+            changed = bigquery.Dataset.from_api_repr({**resource, "datasetReference": _reference(table.path)})
             # The default mode would take this for a change of the access list too.
             update: Any = partial(client.update_dataset, update_mode=bigquery.enums.UpdateMode.UPDATE_METADATA)
         else:
-            patch = bigquery.Table.from_api_repr({**resource, "tableReference": _reference(table.path)})
+            changed = bigquery.Table.from_api_repr({**resource, "tableReference": _reference(table.path)})
             update = client.update_table
-        self._call.once(partial(update, fields=list(changes)), patch, "bigquery.write")
+        self._call.once(partial(update, fields=list(changes)), changed, "bigquery.write")
 
     def _get(self, table: str) -> Json:
         if fault := paths.naming_fault(table):
@@ -114,26 +117,37 @@ def _column_descriptions(fields: Iterable[Json], prefix: str = "") -> Iterator[t
             yield from _column_descriptions(field["fields"], f"{column}.")
 
 
-def _changes(table: Table, descriptions: Mapping[str, str | None]) -> dict[str, Any]:
-    if unknown := descriptions.keys() - table.descriptions.keys():
+def _request_body(table: Table, patch: TablePatch) -> dict[str, Any]:
+    """Returns the keys that the patch really changes. A column can be changed only by sending the whole schema."""
+    if unknown := patch.columns.keys() - table.descriptions.keys():
         raise Refused(BIGQUERY, f"{table.path} has no column {min(unknown)!r}")
-    texts = {place: text or None for place, text in descriptions.items() if (text or "") != table.descriptions[place]}
-    changes: dict[str, Any] = {"description": texts.pop("")} if "" in texts else {}
-    if texts:
+    body = _differing(table.resource, patch.properties)
+    if patch.columns:
         schema = table.resource["schema"]
-        changes["schema"] = {**schema, "fields": _described(schema["fields"], texts)}
-    return changes
+        fields, has_changed = _patched_fields(schema["fields"], patch.columns)
+        if has_changed:
+            body["schema"] = {**schema, "fields": fields}
+    return body
 
 
-def _described(fields: Iterable[Json], texts: Mapping[str, str | None], prefix: str = "") -> list[Json]:
-    described: list[Json] = []
-    for field in map(dict, fields):
-        column = prefix + field["name"]
+def _patched_fields(fields: Iterable[Json], columns: Mapping[str, Json], prefix: str = "") -> tuple[list[Json], bool]:
+    """Returns a schema's fields as they are to be sent, and whether any of them has changed."""
+    patched: list[Json] = []
+    has_changed = False
+    for old in fields:
+        column = prefix + old["name"]
+        new = dict(old)
         # Policy tags that are left out stay as they are, while sending them back takes the right to set them.
-        field.pop("policyTags", None)
-        if column in texts:
-            field["description"] = texts[column]
-        if "fields" in field:
-            field["fields"] = _described(field["fields"], texts, f"{column}.")
-        described.append(field)
-    return described
+        new.pop("policyTags", None)
+        if column in columns and (changes := _differing(old, columns[column])):
+            new.update(changes)
+            has_changed = True
+        if "fields" in old:
+            new["fields"], has_changed_inside = _patched_fields(old["fields"], columns, f"{column}.")
+            has_changed |= has_changed_inside
+        patched.append(new)
+    return patched, has_changed
+
+
+def _differing(present: Json, wanted: Json) -> dict[str, Any]:
+    return {key: value for key, value in wanted.items() if value != present.get(key)}

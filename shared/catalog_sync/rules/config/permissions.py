@@ -1,35 +1,34 @@
-"""The permissions that a configuration needs, by the part that each project plays."""
+"""Works out which permissions a configuration needs. Each destination lists its own."""
 
 from catalog_sync.rules.config.resolved import ResolvedConfig
-from catalog_sync.rules.config.schema import DESCRIPTION
+from catalog_sync.rules.destinations.term_link import TermLinkDestination
 from catalog_sync.rules.model.collibra import SCHEMA_TYPE
 
 READ_TABLES = ("bigquery.datasets.get", "bigquery.tables.get")
-DESCRIBE_TABLES = ("bigquery.tables.update",)
-DESCRIBE_DATASETS = ("bigquery.datasets.update",)
-WRITE_ASPECTS = ("dataplex.entries.get", "dataplex.entries.update")
-LINK_TERMS = (
-    "dataplex.entries.link",
-    "dataplex.entryGroups.useDefinitionEntryLink",
-    "dataplex.entryLinks.create",
-    "dataplex.entryLinks.delete",
-)
 READ_LINEAGE = ("datalineage.events.get",)
-USE_ASPECT_TYPES = ("dataplex.aspectTypes.get", "dataplex.aspectTypes.use")
 KEEP_GLOSSARY = (
-    *(f"dataplex.glossaryCategories.{verb}" for verb in ("create", "delete", "list", "update")),
-    *(f"dataplex.glossaryTerms.{verb}" for verb in ("create", "delete", "get", "list", "update", "use")),
+    "dataplex.glossaryCategories.create",
+    "dataplex.glossaryCategories.delete",
+    "dataplex.glossaryCategories.list",
+    "dataplex.glossaryCategories.update",
+    "dataplex.glossaryTerms.create",
+    "dataplex.glossaryTerms.delete",
+    "dataplex.glossaryTerms.get",
+    "dataplex.glossaryTerms.list",
+    "dataplex.glossaryTerms.update",
+    "dataplex.glossaryTerms.use",
 )
 
 
-def on_data_projects(config: ResolvedConfig) -> set[str]:
-    describes_datasets = any(rule.target.key == DESCRIPTION for rule in config.rules_for(SCHEMA_TYPE))
-    wanted = {
-        READ_TABLES: True,
-        DESCRIBE_TABLES: DESCRIPTION in config.targets,
-        DESCRIBE_DATASETS: describes_datasets,
-        WRITE_ASPECTS: any(key != DESCRIPTION for key in config.targets),
-        LINK_TERMS: bool(config.glossary),
-        READ_LINEAGE: config.document.propagation is not None,
-    }
-    return {permission for group, needed in wanted.items() if needed for permission in group}
+def on_data_projects(config: ResolvedConfig, may_update_datasets: bool = True) -> set[str]:
+    needed = set(READ_TABLES)
+    for destination in config.targets.values():
+        needed.update(destination.permissions)
+    if may_update_datasets:
+        for rule in config.rules_for(SCHEMA_TYPE):
+            needed.update(rule.target.dataset_permissions)
+    if config.glossary:
+        needed.update(TermLinkDestination.permissions)
+    if config.document.propagation is not None:
+        needed.update(READ_LINEAGE)
+    return needed

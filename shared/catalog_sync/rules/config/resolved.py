@@ -4,8 +4,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from catalog_sync.rules.config.schema import DESCRIPTION, Config, SourceName
+from catalog_sync.rules.config.schema import Config, SourceName
 from catalog_sync.rules.config.scope import Patterns, Scope
+from catalog_sync.rules.destinations.destination import Destination
 from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.collibra import (
     BUSINESS_ASSET_TYPE,
@@ -13,28 +14,16 @@ from catalog_sync.rules.model.collibra import (
     SCHEMA_TYPE,
     TABLE_TYPE,
     AssetName,
+    AttributeKind,
     AttributeType,
     Named,
     Needs,
     Vocabulary,
 )
 from catalog_sync.rules.model.directions import Direction
-from catalog_sync.rules.model.google import AspectType, Field
+from catalog_sync.rules.model.google import AspectType
 
 _TYPE_AT_DEPTH = {2: SCHEMA_TYPE, 3: TABLE_TYPE, 4: COLUMN_TYPE}
-
-
-@dataclass(frozen=True)
-class Target:
-    key: str
-    """The same however the project was spelled: `number.location.id>fieldPath`, or DESCRIPTION."""
-    label: str
-    """As the configuration spells it."""
-    field: Field
-    aspect_type: AspectType | None = None
-
-
-DESCRIPTION_TARGET = Target(DESCRIPTION, DESCRIPTION, Field("description"))
 
 
 @dataclass(frozen=True)
@@ -42,7 +31,7 @@ class Rule:
     """A mapping with its names looked up."""
 
     source: SourceName
-    target: Target
+    target: Destination
     asset_type_id: str | None = None
     attribute: AttributeType | None = None
     role: Named | None = None
@@ -54,6 +43,10 @@ class Rule:
     def source_key(self) -> str:
         named = self.attribute or self.role
         return named.id if named else self.source
+
+    @cached_property
+    def is_rich_text(self) -> bool:
+        return self.attribute is not None and self.attribute.kind is AttributeKind.RICH_TEXT
 
 
 @dataclass(frozen=True)
@@ -103,6 +96,10 @@ class TypeTree:
         return self.under(*_TYPE_AT_DEPTH.values())
 
     @cached_property
+    def columns(self) -> frozenset[str]:
+        return self.under(COLUMN_TYPE)
+
+    @cached_property
     def terms(self) -> frozenset[str]:
         return self.under(BUSINESS_ASSET_TYPE)
 
@@ -148,17 +145,22 @@ class ResolvedConfig:
         return {table for table in set(map(self.table_of, assets)) if table and table in self.scope}
 
     def rules_for(self, type_id: str) -> tuple[Rule, ...]:
-        """For each target the rule of the most specific type, in the configuration's order."""
+        """Returns for each destination the rule of the most specific asset type, in the configuration's order."""
         if type_id not in self._by_type:
-            nearness = [*self.types.ancestry(type_id), None]
-            applying = [rule for rule in self.rules if rule.asset_type_id in nearness]
-            farthest_first = sorted(applying, key=lambda rule: -nearness.index(rule.asset_type_id))
-            winners = {rule.target.key: rule for rule in farthest_first}
-            self._by_type[type_id] = tuple(rule for rule in applying if winners[rule.target.key] is rule)
+            self._by_type[type_id] = self._most_specific_rules(type_id)
         return self._by_type[type_id]
 
+    def _most_specific_rules(self, type_id: str) -> tuple[Rule, ...]:
+        nearest_first = [*self.types.ancestry(type_id), None]
+        applying = [rule for rule in self.rules if rule.asset_type_id in nearest_first]
+        if type_id in self.types.columns:
+            applying = [rule for rule in applying if rule.target.applies_to_columns]
+        farthest_first = sorted(applying, key=lambda rule: -nearest_first.index(rule.asset_type_id))
+        winners = {rule.target.key: rule for rule in farthest_first}
+        return tuple(rule for rule in applying if winners[rule.target.key] is rule)
+
     @cached_property
-    def targets(self) -> dict[str, Target]:
+    def targets(self) -> dict[str, Destination]:
         return {rule.target.key: rule.target for rule in self.rules}
 
     @cached_property

@@ -16,9 +16,10 @@ from pydantic import (
 )
 
 from catalog_sync.rules.config.pattern_faults import pattern_mistake
+from catalog_sync.rules.destinations.kinds import KINDS, kind_of
 from catalog_sync.rules.model.directions import Direction
+from catalog_sync.rules.model.google import RESOURCE_NAME
 
-DESCRIPTION = "bigquery.description"
 BIGQUERY_ISSUER, CATALOG_ISSUER = "bigquery", "knowledge-catalog"
 DEFAULT_TARGET_TERM = "Classification.Confidential"
 MAX_PATTERNS = 1000
@@ -34,7 +35,7 @@ NEVER_BLANK = {
 }
 """The keys that would turn their meaning round when their last item is commented out, each with its refusal."""
 
-_RESOURCE = re.compile(r"(?!.*\n)([a-z0-9.:-]+)\.([a-z0-9-]+)\.(.+)")
+_DESTINATION_FORMS = ", or ".join(kind.form for kind in KINDS)
 
 SourceName = Literal[
     "attribute", "description", "status", "articulation_score", "average_rating", "tags", "responsibility", "terms"
@@ -56,7 +57,7 @@ def _context(info: ValidationInfo) -> Context:
 
 def split_resource(name: str) -> tuple[str, str, str]:
     """`project.location.id`, where a domain-scoped project holds dots of its own."""
-    match = _RESOURCE.fullmatch(name)
+    match = RESOURCE_NAME.fullmatch(name)
     if match is None:
         raise ValueError(f"{name!r} is not of the form project.location.id, such as acme.global.governance.")
     return match[1], match[2], match[3]
@@ -70,15 +71,7 @@ def _pattern(text: str, info: ValidationInfo) -> str:
 
 
 def _target(text: str) -> str:
-    if text.lower() == DESCRIPTION:
-        return DESCRIPTION
-    aspect_type, _, field_path = text.partition(">")
-    if not field_path or not _RESOURCE.fullmatch(aspect_type):
-        raise ValueError(
-            f"{text!r} is neither {DESCRIPTION} nor of the form project.location.aspectTypeId>fieldPath,"
-            " with the project and location in lower case."
-        )
-    return text
+    return kind_of(text).normalize(text)
 
 
 def _glossary(text: str) -> str:
@@ -134,8 +127,7 @@ class ScopeSection(Section):
 
 class MappingSection(Section):
     source: Annotated[SourceName, lower_case] = Field(alias="from")
-    to: TargetName
-    """bigquery.description, or project.location.aspectTypeId>fieldPath."""
+    to: TargetName = Field(description=f"{_DESTINATION_FORMS}.")
     attribute: Name | None = Field(None, validate_default=True)
     """With `from: attribute`: the attribute type's name or UUID."""
     role: Name | None = Field(None, validate_default=True)

@@ -1,11 +1,15 @@
 """What we know of Google's side."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 Value = str | bool | int | float | list[Any] | dict[str, Any]
 """A description or an aspect field, as JSON."""
+
+RESOURCE_NAME = re.compile(r"(?!.*\n)([a-z0-9.:-]+)\.([a-z0-9-]+)\.(.+)")
+"""Matches `project.location.id`, where a domain-scoped project holds dots of its own."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,16 @@ def _column_types(fields: Iterable[Mapping[str, Any]], prefix: str) -> Iterator[
         yield from _column_types(each.get("fields", ()), f"{column}.")
 
 
+@dataclass
+class TablePatch:
+    """Changes to one dataset or table, under BigQuery's own keys. None clears a key, and a key left out stays."""
+
+    properties: dict[str, Any] = field(default_factory=dict)
+    """The keys of the dataset or table itself. BigQuery merges a map into the one that it has."""
+    columns: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """The keys of each column that changes, by its dotted name."""
+
+
 class AspectPlace(NamedTuple):
     aspect_type: str
     """`number.location.id`."""
@@ -58,7 +72,16 @@ class Field:
     """Within its own record, whenever that record is there."""
     enum_values: tuple[str, ...] = ()
     item: "Field | None" = None
-    """Of an array."""
+    """The type of an array's items."""
+
+    @property
+    def value_type(self) -> str:
+        """The type of a single value: the field's own, or that of an array's items."""
+        return (self.item or self).type
+
+
+PLAIN_TEXT = Field("text")
+"""The type of a text outside any aspect. Its destination limits its length."""
 
 
 @dataclass(frozen=True)
@@ -79,6 +102,9 @@ class AspectType:
     @property
     def name(self) -> str:
         return f"{self.project_id}.{self.location}.{self.id}"
+
+    def applies_in(self, location: str) -> bool:
+        return self.location in ("global", location)
 
 
 @dataclass(frozen=True)

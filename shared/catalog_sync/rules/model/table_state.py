@@ -100,6 +100,11 @@ class Step:
     last_agreed: Annotated[LastAgreed | None, Field(alias="memory")] = None
     link: KnownTermLink | None = None
 
+    @property
+    def key(self) -> str:
+        """The key of the destination whose value it changes."""
+        return self.slot.partition("@")[0]
+
 
 @dataclass(frozen=True)
 class AuditContext:
@@ -194,6 +199,13 @@ class TableState:
     def named_by(self) -> set[str]:
         """The IDs of the assets that have this table's name, or had it until a rename."""
         return {each.asset_id for each in self.sources if not each.by_link}.union(self.renamed_away)
+
+    @property
+    def intended_steps(self) -> list[Step]:
+        steps = []
+        for intent in self.intents:
+            steps += intent.steps
+        return steps
 
     def forget(self) -> None:
         self.synced = self.absent = False

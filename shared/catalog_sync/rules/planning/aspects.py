@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from catalog_sync.rules.destinations.aspect_field import split_field
 from catalog_sync.rules.model.google import AspectPlace, AspectType, Entry
 from catalog_sync.rules.model.problems import Problem
-from catalog_sync.rules.model.table_state import Step, split_slot
+from catalog_sync.rules.model.table_state import Step
 from catalog_sync.rules.planning.field_state import FieldState
 from catalog_sync.rules.planning.snapshot import TableSnapshot
 from catalog_sync.rules.values.conversions import MAX_ASPECT_BYTES
@@ -29,7 +30,7 @@ class AspectWrite:
 def compose(snapshot: TableSnapshot, entry: Entry, steps: Sequence[Step], problems: list[Problem]) -> list[AspectWrite]:
     by_place: dict[AspectPlace, dict[str, Step]] = defaultdict(dict)
     for step in steps:
-        type_key, _, field_path = split_slot(step.slot)[0].partition(">")
+        type_key, field_path = split_field(step.key)
         by_place[AspectPlace(type_key, step.column)][field_path] = step
     writes = []
     for place, changes in by_place.items():
@@ -111,12 +112,14 @@ class _Aspect:
 
 
 def _removal_of_ours(snapshot: TableSnapshot, step: Step) -> Step | None:
-    target = snapshot.target(split_slot(step.slot)[0])
-    move = (
-        target
-        and FieldState(step.slot, step.column, target, step.old, snapshot.table_state.values.get(step.slot)).remove()
-    )
-    return move if isinstance(move, Step) else None
+    destination = snapshot.destination(step.key)
+    if destination is None:
+        return None
+    last_agreed = snapshot.table_state.values.get(step.slot)
+    action = FieldState(step.slot, step.column, destination, step.old, last_agreed).remove()
+    if isinstance(action, Step):
+        return action
+    return None
 
 
 def _with(data: dict[str, Any], path: list[str], value: Any) -> dict[str, Any]:

@@ -1,183 +1,178 @@
-"""What Collibra has for each slot of a table."""
+"""Works out which value Collibra has for each slot of a table."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from catalog_sync.rules.assets.table_assets import FeedingAsset
 from catalog_sync.rules.config.resolved import Rule
-from catalog_sync.rules.model import paths
-from catalog_sync.rules.model.collibra import (
-    MISSING_FROM_SOURCE,
-    TABLE_TYPE,
-    Asset,
-    AttributeKind,
-    AttributeValue,
-    Named,
-)
+from catalog_sync.rules.model.collibra import MISSING_FROM_SOURCE, TABLE_TYPE, Asset, AttributeValue, Named
 from catalog_sync.rules.model.directions import Direction
 from catalog_sync.rules.model.problems import Problem
 from catalog_sync.rules.model.table_state import slot_of
 from catalog_sync.rules.planning.snapshot import TableSnapshot
 from catalog_sync.rules.values import conversions, rich_text
 
-COLUMN_DESCRIPTION_LIMIT = 1024
-TABLE_DESCRIPTION_LIMIT = 16384
-
-# Stands in where Collibra does not know a table that gets propagated terms.
 NO_ASSET = Asset("", "", TABLE_TYPE, Named("", ""))
+"""Stands in for the asset of a table that gets propagated terms although Collibra does not know it."""
 
 
 @dataclass(slots=True)
 class DesiredValue:
-    source: FeedingAsset
+    """The value that one asset has for one slot, under one rule."""
+
+    feeding: FeedingAsset
     rule: Rule
     direction: Direction
     value: Any = None
-    """In Google's form."""
+    """The value in Google's form."""
     unfit: bool = False
     was_cut: bool = False
 
 
 def feeding_assets(snapshot: TableSnapshot) -> list[FeedingAsset]:
-    described = any(not each.column for each in snapshot.assets.live) or any(
-        not each.column for each in snapshot.assets.kept
-    )
-    wants_terms = snapshot.propagated or any(
-        not last_agreed.asset_id for last_agreed in snapshot.table_state.values.values()
-    )
-    if described or not wants_terms:
-        return snapshot.assets.live
-    return [FeedingAsset(NO_ASSET, "", snapshot.config.direction_at(snapshot.table)), *snapshot.assets.live]
+    """Returns the table's assets, with a stand-in for its own where propagated terms need one."""
+    live = snapshot.assets.live
+    if any(not feeding.column for feeding in live):
+        return live
+    if any(not known.column for known in snapshot.assets.kept):
+        return live
+    had_stand_in = any(not last_agreed.asset_id for last_agreed in snapshot.table_state.values.values())
+    if not snapshot.propagated and not had_stand_in:
+        return live
+    stand_in = FeedingAsset(NO_ASSET, "", snapshot.config.direction_at(snapshot.table))
+    return [stand_in, *live]
 
 
-def rules_of(snapshot: TableSnapshot, source: FeedingAsset) -> Sequence[Rule]:
-    rules = snapshot.rules_for(source.asset.type_id)
-    if source.asset is NO_ASSET:
+def rules_of(snapshot: TableSnapshot, feeding: FeedingAsset) -> Sequence[Rule]:
+    rules = snapshot.rules_for(feeding)
+    if feeding.asset is NO_ASSET:
         return [rule for rule in rules if rule.source == "terms"]
-    return [rule for rule in rules if rule.target.aspect_type] if paths.is_entry(snapshot.table) else rules
+    return rules
 
 
 def collect(snapshot: TableSnapshot, problems: list[Problem]) -> dict[str, list[DesiredValue]]:
-    offers: dict[str, list[DesiredValue]] = defaultdict(list)
-    for source in feeding_assets(snapshot):
-        column = snapshot.columns.get(snapshot.key_of(source.column))
+    """Returns the desired values by slot, and adds to `problems`. Several assets may have a value for one slot."""
+    by_slot: dict[str, list[DesiredValue]] = defaultdict(list)
+    for feeding in feeding_assets(snapshot):
+        column = snapshot.columns.get(snapshot.key_of(feeding.column))
         if column is None:
-            problems += _column_not_found(snapshot, source)
+            problems += _column_not_found(snapshot, feeding)
             continue
-        for rule, direction in _directed(source, rules_of(snapshot, source)):
-            desired = DesiredValue(source, rule, direction)
+        for rule, direction in _with_directions(feeding, rules_of(snapshot, feeding)):
+            desired = DesiredValue(feeding, rule, direction)
             if direction is Direction.OTHER or _fill(desired, snapshot, column, problems):
-                offers[slot_of(rule.target.key, column)].append(desired)
-    return offers
+                by_slot[slot_of(rule.target.key, column)].append(desired)
+    return by_slot
 
 
-def is_expected_absent(source: FeedingAsset) -> bool:
-    return (source.asset.status or "").lower() == MISSING_FROM_SOURCE
+def is_expected_absent(feeding: FeedingAsset) -> bool:
+    """Says whether Collibra itself knows that Google no longer has this table or column."""
+    return (feeding.asset.status or "").lower() == MISSING_FROM_SOURCE
 
 
-def _column_not_found(snapshot: TableSnapshot, source: FeedingAsset) -> Iterator[Problem]:
+def _column_not_found(snapshot: TableSnapshot, feeding: FeedingAsset) -> Iterator[Problem]:
     # An entry without a schema is a thing without columns, such as a bucket.
     has_columns = snapshot.knows_columns and (snapshot.observed.table or len(snapshot.columns) > 1)
-    if has_columns and not is_expected_absent(source) and not snapshot.options.terms_only:
-        message = f"Collibra has the column {source.column!r}, but {snapshot.table} in Google does not."
-        yield Problem("column_not_found", snapshot.path_of(source.column), message)
+    if has_columns and not is_expected_absent(feeding) and not snapshot.options.terms_only:
+        message = f"Collibra has the column {feeding.column!r}, but {snapshot.table} in Google does not."
+        yield Problem("column_not_found", snapshot.path_of(feeding.column), message)
 
 
-def _directed(source: FeedingAsset, rules: Sequence[Rule]) -> Iterator[tuple[Rule, Direction]]:
-    """An attribute is written back from one place only: the asset's oldest link and its first two-way mapping."""
+def _with_directions(feeding: FeedingAsset, rules: Sequence[Rule]) -> Iterator[tuple[Rule, Direction]]:
+    """Gives each rule its direction.
+
+    An attribute is written back from one place only: the asset's oldest external ID and its first two-way mapping.
+    """
+    outbound = feeding.direction.outbound_half
     taken = set()
     for rule in rules:
-        if rule.two_way and source.is_oldest_link and rule.source_key not in taken:
+        if rule.two_way and feeding.is_oldest_link and rule.source_key not in taken:
             taken.add(rule.source_key)
-            yield rule, source.direction
+            yield rule, feeding.direction
         else:
-            yield rule, source.direction.outbound_half
+            yield rule, outbound
 
 
 def _fill(desired: DesiredValue, snapshot: TableSnapshot, column: str, problems: list[Problem]) -> bool:
-    """Gives the offer its value, and says whether its target applies here."""
-    rule, target = desired.rule, desired.rule.target
-    raw = raw_values(rule, desired.source.asset, _further_terms(snapshot, column) if rule.source == "terms" else ())
-    if target.aspect_type and target.aspect_type.location not in ("global", snapshot.observed.location):
+    """Sets the desired value, and says whether its destination can be used for this table."""
+    rule = desired.rule
+    further_terms: Sequence[str] = ()
+    if rule.source == "terms":
+        further_terms = _further_terms(snapshot, column)
+    raw = raw_values(rule, desired.feeding.asset, further_terms)
+
+    if obstacle := rule.target.obstacle_in(snapshot.observed.location):
         if raw:
-            name, location = target.aspect_type.name, target.aspect_type.location
-            message = f"The aspect type {name} applies only to entries in {location}, so it is not written elsewhere."
-            problems.append(Problem("aspect_type_location", snapshot.table, message, cause=name))
+            problems.append(replace(obstacle.problem, path=snapshot.table))
         return False
+    if not raw:
+        return True
+
     try:
-        desired.value, desired.was_cut = in_googles_form(rule, raw, column)
+        desired.value, cut_problem = rule.target.convert(raw, rule.is_rich_text, column)
     except conversions.Unfit as unfit:
         desired.unfit = True
-        message = f"A value does not fit {target.label}: {unfit}."
+        message = f"A value does not fit {rule.target.name}: {unfit}."
         problems.append(Problem("value_does_not_fit", snapshot.path_of(column), message, cause=message))
-    if desired.was_cut and desired.direction.sends:
-        message = f"The description is over BigQuery's limit of {_limit(column):,} characters, and was cut."
-        problems.append(Problem("description_too_long", snapshot.path_of(column), message))
+        return True
+    if cut_problem:
+        desired.was_cut = True
+        if desired.direction.sends:
+            problems.append(replace(cut_problem, path=snapshot.path_of(column)))
     return True
 
 
 def _further_terms(snapshot: TableSnapshot, column: str) -> list[str]:
-    """The names that a `terms` value holds beside its asset's own: the propagated ones, and those that must stay."""
-    names = [] if column else [term.name for term in snapshot.propagated]
+    """Returns the names that a `terms` value holds beside its asset's own: propagated ones, and those that stay."""
+    names = []
+    if not column:
+        names += [term.name for term in snapshot.propagated]
     if not snapshot.options.retract:
         names += snapshot.kept_terms.get(column.lower(), ())
     return names
 
 
-def in_googles_form(rule: Rule, raw: Sequence[AttributeValue], column: str) -> tuple[Any, bool]:
-    """The value, and whether it had to be cut."""
-    if not raw:
-        return None, False
-    rich = rule.attribute is not None and rule.attribute.kind is AttributeKind.RICH_TEXT
-    value = conversions.to_google(raw, rule.target.field, rich=rich)
-    if rule.target.aspect_type or not isinstance(value, str):
-        return value, False
-    fitted = conversions.cut(value, _limit(column))
-    return fitted, fitted != value
-
-
 def rich_texts(desired: DesiredValue) -> list[str]:
-    """Collibra's values as HTML; none unless the attribute is rich text."""
-    attribute = desired.rule.attribute
-    if attribute is None or attribute.kind is not AttributeKind.RICH_TEXT:
+    """Returns Collibra's values as HTML, or nothing if the attribute is not rich text."""
+    if not desired.rule.is_rich_text:
         return []
-    return [str(each) for each in raw_values(desired.rule, desired.source.asset)]
+    return [str(value) for value in raw_values(desired.rule, desired.feeding.asset)]
 
 
 def is_struck_out(desired: DesiredValue) -> bool:
-    """Whether the offer is blank because all of its text is struck out."""
-    return desired.value is None and any(
-        "struck-out text" in rich_text.lost_in_plain(each) for each in rich_texts(desired)
-    )
+    """Says whether the value is blank because all of its text is struck out."""
+    if desired.value is not None:
+        return False
+    return any("struck-out text" in rich_text.lost_in_plain(text) for text in rich_texts(desired))
 
 
-def _limit(column: str) -> int:
-    return COLUMN_DESCRIPTION_LIMIT if column else TABLE_DESCRIPTION_LIMIT
-
-
-def raw_values(rule: Rule, asset: Asset, propagated: Sequence[str] = ()) -> Sequence[AttributeValue]:
+def raw_values(rule: Rule, asset: Asset, further_terms: Sequence[str] = ()) -> Sequence[AttributeValue]:
+    """Returns what the rule's `from:` stands for in this asset, before any conversion."""
     if rule.attribute:
         return asset.attributes.get(rule.attribute.id, ())
     if rule.role:
         return _owners(rule, rule.role, asset)
     if rule.source == "terms":
-        return sorted({*(term.name for term in asset.terms), *propagated})
-    return _PLAIN_SOURCES[rule.source](asset)
+        names = {term.name for term in asset.terms}
+        return sorted(names.union(further_terms))
+    if rule.source == "tags":
+        return sorted(set(asset.tags))
+    if rule.source == "status" and asset.status:
+        return [asset.status]
+    if rule.source == "articulation_score" and asset.score is not None:
+        return [asset.score]
+    if rule.source == "average_rating" and asset.rating is not None:
+        return [conversions.nearest_rating(asset.rating)]
+    return []
 
 
 def _owners(rule: Rule, role: Named, asset: Asset) -> list[str]:
     names = [owner.name for owner in asset.owners if owner.role_id == role.id]
     if not names and rule.inherited:
         names = [owner.name for owner in asset.inherited_owners if owner.role_id == role.id]
-    labelled = [f"{name}:{role.name}" for name in names]
-    return sorted(set(labelled)) if rule.all_owners else labelled[-1:]
-
-
-_PLAIN_SOURCES: dict[str, Callable[[Asset], Sequence[AttributeValue]]] = {
-    "status": lambda asset: [asset.status] if asset.status else [],
-    "articulation_score": lambda asset: [] if asset.score is None else [asset.score],
-    "average_rating": lambda asset: [] if asset.rating is None else [conversions.nearest_rating(asset.rating)],
-    "tags": lambda asset: sorted(set(asset.tags)),
-}
+    with_role = [f"{name}:{role.name}" for name in names]
+    if rule.all_owners:
+        return sorted(set(with_role))
+    return with_role[-1:]

@@ -1,25 +1,25 @@
-"""One value in Google with our memory of it, and the moves that are open to it."""
+"""Holds one value in Google together with its last agreement, and builds each action that the planner can take."""
 
 from dataclasses import dataclass, replace
 from typing import Any
 
-from catalog_sync.rules.config.resolved import Target
+from catalog_sync.rules.destinations.destination import Destination
+from catalog_sync.rules.destinations.write_back import WriteBack
 from catalog_sync.rules.model.directions import Sides
 from catalog_sync.rules.model.history import NO_HISTORY, History
-from catalog_sync.rules.model.table_state import LastAgreed, Side, Step
+from catalog_sync.rules.model.table_state import LastAgreed, Step
 from catalog_sync.rules.planning import desired_values
 from catalog_sync.rules.planning.desired_values import DesiredValue
-from catalog_sync.rules.values import conversions
 
-Move = Step | LastAgreed | None
-"""Write something, only remember something, or forget the value."""
+Action = Step | LastAgreed | None
+"""A Step writes something, a LastAgreed is only stored, and None forgets the slot."""
 
 
 @dataclass(slots=True)
 class FieldState:
-    key: str
+    slot: str
     column: str
-    target: Target
+    destination: Destination
     google: Any
     last_agreed: LastAgreed | None
     history: History = NO_HISTORY
@@ -42,72 +42,85 @@ class FieldState:
 
     @property
     def original(self) -> Any:
-        """What a retraction would put back."""
+        """The value that a retraction would put back."""
+        if self.last_agreed is None:
+            return self.google
         removed_by_us = self.google is None and not self.rebuilt
-        return self.last_agreed.original if self.last_agreed and (self.is_ours or removed_by_us) else self.google
+        if self.is_ours or removed_by_us:
+            return self.last_agreed.original
+        return self.google
 
     def agreed_with(self, desired: DesiredValue) -> Sides | None:
-        """None at first contact, which a mapping from another source is too."""
+        """Returns what the sides last agreed on. An agreement under a mapping with another `from:` does not count."""
         last_agreed = self.last_agreed
-        return (
-            Sides(last_agreed.collibra, last_agreed.google)
-            if last_agreed and last_agreed.source == desired.rule.source_key
-            else None
-        )
+        if last_agreed is None or last_agreed.source != desired.rule.source_key:
+            return None
+        return Sides(last_agreed.collibra, last_agreed.google)
 
     def agree(self, desired: DesiredValue, sides: Sides) -> LastAgreed:
-        last_agreed = LastAgreed(
-            desired.source.asset.id, desired.rule.source_key, *sides, self.original, desired.direction.sends
-        )
         before = self.last_agreed
-        last_agreed.received = before is not None and before.received and sides.collibra == before.collibra
-        return last_agreed
+        return LastAgreed(
+            asset_id=desired.feeding.asset.id,
+            source=desired.rule.source_key,
+            collibra=sides.collibra,
+            google=sides.google,
+            original=self.original,
+            sends=desired.direction.sends,
+            received=before is not None and before.received and sides.collibra == before.collibra,
+        )
 
-    def send(self, desired: DesiredValue) -> Move:
+    def send(self, desired: DesiredValue) -> Action:
+        """Makes Google follow Collibra."""
         if desired.value is not None:
             return self._step_to(desired.value, self.agree(desired, Sides(desired.value, desired.value)))
         if self.is_ours and desired_values.is_struck_out(desired):
-            # A description outlasts a clearing, but must not go on saying what a steward has struck out.
+            # Even a text that outlasts a clearing must not go on saying what a steward has struck out.
             return self._blank_out()
         return self.remove()
 
-    def remove(self) -> Move:
-        """A field goes if it is ours. A description always stays."""
+    def remove(self) -> Action:
+        """Removes Google's value if it is ours and its destination allows that."""
         if self.last_agreed is None:
             return None
-        if not self.target.aspect_type:
+        if not self.destination.is_removable:
             return replace(self.last_agreed, collibra=None)
         return self._blank_out()
 
-    def _blank_out(self) -> Move:
+    def _blank_out(self) -> Action:
         assert self.last_agreed is not None
         blank = replace(
             self.last_agreed, collibra=None, google=None, original=self.original, rebuilt=False, received=False
         )
         if self.google is None:
             return blank
-        return self._step_to(None, None if blank.is_empty else blank) if self.is_ours else None
+        if not self.is_ours:
+            return None
+        if blank.is_empty:
+            return self._step_to(None, None)
+        return self._step_to(None, blank)
 
-    def withdraw(self) -> Move:
+    def withdraw(self) -> Action:
         """Puts back what was there before our first write, unless somebody has edited the value since."""
         is_as_we_left_it = self.last_agreed is not None and self.google == self.last_agreed.google
-        return self._step_to(self.original, None) if is_as_we_left_it and self.google != self.original else None
+        if is_as_we_left_it and self.google != self.original:
+            return self._step_to(self.original, None)
+        return None
 
-    def receive(self, desired: DesiredValue) -> Move:
-        """Raises Unfit where Google's value cannot go into the attribute."""
-        rule, attribute = desired.rule, desired.rule.attribute
-        assert attribute is not None, "only attributes are two-way"
-        old = desired_values.raw_values(rule, desired.source.asset)
-        new = conversions.to_collibra(self.google, self.target.field, attribute.kind, several=len(old) > 1)
-        echo, _ = desired_values.in_googles_form(rule, new, self.column)
-        if echo is None:
-            raise conversions.Unfit("it would leave the attribute blank")
-        last_agreed = replace(self.agree(desired, Sides(echo, self.google)), original=self.google, received=True)
-        if echo == desired.value:
+    def receive(self, desired: DesiredValue) -> Action:
+        """Makes Collibra follow Google. Raises Unfit where Google's value cannot go into the attribute."""
+        rule = desired.rule
+        assert rule.attribute is not None, "only attributes are two-way"
+        write_back = WriteBack(rule.attribute, self.destination)
+        old = desired_values.raw_values(rule, desired.feeding.asset)
+        new, round_trip = write_back.convert(self.google, old, self.column)
+        last_agreed = self.agree(desired, Sides(round_trip, self.google))
+        last_agreed.original = self.google
+        last_agreed.received = True
+        if round_trip == desired.value:
             # Writing it would change nothing but Collibra's formatting.
             return last_agreed
-        return Step("collibra", self.key, self.column, f"collibra>{attribute.name}", old, new, last_agreed)
+        return Step(write_back.side, self.slot, self.column, write_back.name, old, new, last_agreed)
 
     def _step_to(self, new: Any, last_agreed: LastAgreed | None) -> Step:
-        side: Side = "catalog" if self.target.aspect_type else "bigquery"
-        return Step(side, self.key, self.column, self.target.label, self.google, new, last_agreed)
+        destination = self.destination
+        return Step(destination.side, self.slot, self.column, destination.name, self.google, new, last_agreed)

@@ -1,9 +1,15 @@
-"""The writes that a record says were about to be made, and BigQuery's limit on how often they may be."""
+"""Keeps track of writes whose outcome is not known yet, and of how often a table was patched in BigQuery.
+
+An intent is stored before its steps are written. If the process dies or a call gets no answer, the next sync compares
+the intent with what each destination holds.
+"""
 
 from dataclasses import replace
 
-from catalog_sync.rules.model.table_state import Intent, Step, TableState
-from catalog_sync.rules.planning.plan import has_landed
+from catalog_sync.rules.destinations.term_link import TermLinkDestination
+from catalog_sync.rules.model.table_state import Intent, LastAgreed, Step, TableState
+from catalog_sync.rules.planning import desired_values
+from catalog_sync.rules.planning.desired_values import DesiredValue
 from catalog_sync.rules.planning.snapshot import TableSnapshot
 
 # BigQuery allows five updates of a table in ten seconds, and the user's own jobs share them.
@@ -12,55 +18,100 @@ PATCH_WINDOW_SECONDS = 10.1
 
 
 def next_patch_at(table_state: TableState) -> float:
-    return table_state.patched[-MAX_PATCHES] + PATCH_WINDOW_SECONDS if len(table_state.patched) >= MAX_PATCHES else 0
+    """Returns the earliest time at which we may patch the table again."""
+    if len(table_state.patched) < MAX_PATCHES:
+        return 0
+    return table_state.patched[-MAX_PATCHES] + PATCH_WINDOW_SECONDS
 
 
 def declare(table_state: TableState, intent: Intent) -> None:
     table_state.intents.append(intent)
-    if _patches(intent.steps):
+    if _has_patch(intent.steps):
         _count_patch(table_state, intent, intent.at)
 
 
 def narrow(table_state: TableState, intent: Intent, landed: list[Step], uncertain: list[Step], now: float) -> None:
-    """Only what is uncertain stays intended."""
-    if _patches(landed):
-        # It went out at some time since it was declared, and the latest is the safe guess.
+    """Reduces an intent to the steps whose outcome is still uncertain, and drops it if there are none."""
+    if _has_patch(landed):
+        # The patch went out at some time since it was declared, and the latest is the safe guess.
         _count_patch(table_state, intent, now)
-    elif _patches(intent.steps) and not _patches(uncertain):
+    elif _has_patch(intent.steps) and not _has_patch(uncertain):
         _count_patch(table_state, intent, None)
     intent.steps = uncertain
     table_state.intents = [each for each in table_state.intents if each.steps]
 
 
 def settle(snapshot: TableSnapshot, now: float) -> list[Intent]:
-    """What an earlier sync meant to write becomes agreed, and ours, only if the destination holds it. Returns that."""
+    """Checks the intents of earlier syncs, and returns each with only the steps that turn out to have landed."""
+    desired: dict[str, list[DesiredValue]] = {}
+    if any(step.side == "collibra" for step in snapshot.table_state.intended_steps):
+        desired = desired_values.collect(snapshot, [])
     fulfilled = []
     for intent in list(snapshot.table_state.intents):
-        judged = list(zip(intent.steps, has_landed(snapshot, intent.steps), strict=True))
-        landed = [step for step, is_there in judged if is_there]
-        narrow(snapshot.table_state, intent, landed, [step for step, is_there in judged if is_there is None], now)
+        landed = []
+        uncertain = []
+        for step in intent.steps:
+            has_landed = _has_landed(snapshot, step, desired.get(step.slot, []))
+            if has_landed is None:
+                uncertain.append(step)
+            elif has_landed:
+                landed.append(step)
+        narrow(snapshot.table_state, intent, landed, uncertain, now)
         fulfilled.append(replace(intent, steps=landed))
     return fulfilled
 
 
+def _has_landed(snapshot: TableSnapshot, step: Step, in_collibra: list[DesiredValue]) -> bool | None:
+    """Says whether the step's destination holds what we meant to write. Returns None if that was not read."""
+    if step.side == "link":
+        if not snapshot.observed.links_known:
+            return None
+        return TermLinkDestination.has_landed(step, snapshot.table_state.links)
+    if step.side == "collibra" and step.last_agreed:
+        return _has_landed_in_collibra(snapshot, step.last_agreed, in_collibra)
+    destination = snapshot.destination(step.key)
+    if destination is None:
+        return None
+    return bool(destination.read(snapshot.observed, step.column) == step.new)
+
+
+def _has_landed_in_collibra(snapshot: TableSnapshot, meant: LastAgreed, in_collibra: list[DesiredValue]) -> bool | None:
+    if snapshot.options.terms_only or not snapshot.knows_columns:
+        return None
+    asset_id = snapshot.assets.successors.get(meant.asset_id, meant.asset_id)
+    values = [desired.value for desired in in_collibra if desired.feeding.asset.id == asset_id]
+    return meant.collibra in values
+
+
 def unknown_to(table_state: TableState, steps: list[Step]) -> list[Step]:
-    """Those whose result the record neither holds nor expects."""
+    """Returns the steps whose result the table's state neither holds nor expects."""
     expected = TableState(table_state.table, values=dict(table_state.values), links=dict(table_state.links))
-    expected.land(step for intent in table_state.intents for step in intent.steps)
-
-    def is_known(step: Step) -> bool:
-        if step.link:
-            return (step.slot in expected.links) == (step.new is not None)
-        side = "collibra" if step.side == "collibra" else "google"
-        return bool(getattr(expected.values.get(step.slot), side, None) == getattr(step.last_agreed, side, None))
-
-    return [step for step in steps if not is_known(step)]
+    expected.land(table_state.intended_steps)
+    return [step for step in steps if not _holds_result(expected, step)]
 
 
-def _patches(steps: list[Step]) -> bool:
+def _holds_result(table_state: TableState, step: Step) -> bool:
+    if step.link:
+        return TermLinkDestination.has_landed(step, table_state.links)
+    return _written_value(step, table_state.values.get(step.slot)) == _written_value(step, step.last_agreed)
+
+
+def _written_value(step: Step, last_agreed: LastAgreed | None) -> object:
+    """Returns the agreement's value on the side that the step writes to."""
+    if last_agreed is None:
+        return None
+    if step.side == "collibra":
+        return last_agreed.collibra
+    return last_agreed.google
+
+
+def _has_patch(steps: list[Step]) -> bool:
     return any(step.side == "bigquery" for step in steps)
 
 
 def _count_patch(table_state: TableState, intent: Intent, at: float | None) -> None:
-    others = [each for each in table_state.patched if each != intent.at]
-    table_state.patched = others if at is None else sorted([*others, at])[-MAX_PATCHES:]
+    """Sets the time of the intent's patch. None means that the patch never went out."""
+    times = [each for each in table_state.patched if each != intent.at]
+    if at is not None:
+        times = sorted([*times, at])[-MAX_PATCHES:]
+    table_state.patched = times

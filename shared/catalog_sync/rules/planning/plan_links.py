@@ -1,8 +1,9 @@
-"""Decides which term links a table should gain and lose."""
+"""Decides which term links a table should gain and lose. Every link in this module is a term link."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
+from catalog_sync.rules.destinations.term_link import TermLinkDestination
 from catalog_sync.rules.model.collibra import HeldTerm
 from catalog_sync.rules.model.digest import digest
 from catalog_sync.rules.model.google import TermLink
@@ -12,11 +13,10 @@ from catalog_sync.rules.planning.snapshot import TableSnapshot
 from catalog_sync.rules.terms import glossary
 
 OUR_PREFIX = "catalog-sync-"
-TARGET = "term"
 
 
 @dataclass
-class LinkPlan:
+class TermLinkPlan:
     steps: list[Step] = field(default_factory=list)
     unpublished: set[str] = field(default_factory=set)
     problems: list[Problem] = field(default_factory=list)
@@ -31,29 +31,43 @@ def is_ours(name: str) -> bool:
 
 
 def as_known(live: Iterable[TermLink], table_state: TableState) -> dict[str, KnownTermLink]:
-    unknown = (KnownTermLink(each.name, each.column, each.term, glossary.own_id(each.term) or "") for each in live)
-    return {link_id(each.name): table_state.links.get(link_id(each.name), each) for each in unknown}
+    """Returns the term links that Google has, by ID, with whatever the table's state knows about each."""
+    known = {}
+    for term_link in live:
+        its_id = link_id(term_link.name)
+        if its_id in table_state.links:
+            known[its_id] = table_state.links[its_id]
+        else:
+            term_id = glossary.own_id(term_link.term) or ""
+            known[its_id] = KnownTermLink(term_link.name, term_link.column, term_link.term, term_id)
+    return known
 
 
 def wanted_terms(snapshot: TableSnapshot) -> dict[tuple[str, str], HeldTerm]:
-    """By column key and term ID."""
+    """Returns the terms that should be linked, by column key and term ID."""
     if not snapshot.config.glossary or not snapshot.config.may_write(snapshot.table):
         return {}
-    sending = (source for source in snapshot.assets.live if source.direction.sends)
-    direct = {(snapshot.key_of(each.column), term.id): term for each in sending for term in each.asset.terms}
-    return direct if "" in _closed_columns(snapshot) else direct | {("", term.id): term for term in snapshot.propagated}
+    wanted = {}
+    for feeding in snapshot.assets.live:
+        if feeding.direction.sends:
+            for term in feeding.asset.terms:
+                wanted[snapshot.key_of(feeding.column), term.id] = term
+    if snapshot.propagated and "" not in _closed_columns(snapshot):
+        for term in snapshot.propagated:
+            wanted["", term.id] = term
+    return wanted
 
 
-def plan_links(snapshot: TableSnapshot) -> LinkPlan:
-    plan = LinkPlan()
+def plan_links(snapshot: TableSnapshot) -> TermLinkPlan:
+    plan = TermLinkPlan()
     if not snapshot.observed.links_known or not (snapshot.config.glossary or snapshot.options.retract):
         return plan
-    linked = {(each.column.lower(), each.term) for each in snapshot.table_state.links.values()}
-    wanted, needed = wanted_terms(snapshot), set()
-    for (column_key, term_id), term in wanted.items():
-        catalog_term = snapshot.published.standing_for(term_id)
+    linked = {(term_link.column.lower(), term_link.term) for term_link in snapshot.table_state.links.values()}
+    needed = set()
+    for (column_key, term_id), term in wanted_terms(snapshot).items():
         if column_key not in snapshot.columns:
             continue
+        catalog_term = snapshot.published.standing_for(term_id)
         if catalog_term is None:
             plan.unpublished.add(term_id)
             message = "Some terms are not in the glossary yet, so they are not linked."
@@ -67,35 +81,41 @@ def plan_links(snapshot: TableSnapshot) -> LinkPlan:
 
 def _creation(snapshot: TableSnapshot, column: str, term: HeldTerm, catalog_term: str) -> Step:
     new_id = OUR_PREFIX + digest(snapshot.table, column.lower(), catalog_term)
-    name = f"{snapshot.observed.entry_name.partition('/entries/')[0]}/entryLinks/{new_id}"
-    label = glossary.label(term)
-    return Step(
-        "link", new_id, column, TARGET, None, label, link=KnownTermLink(name, column, catalog_term, term.id, label)
-    )
+    entry_group = snapshot.observed.entry_name.partition("/entries/")[0]
+    term_link = KnownTermLink(f"{entry_group}/entryLinks/{new_id}", column, catalog_term, term.id, glossary.label(term))
+    return TermLinkDestination.creation(new_id, term_link)
 
 
-def _deletions(snapshot: TableSnapshot, needed: set[tuple[str, str | None]], unpublished: set[str]) -> Iterable[Step]:
-    everything = snapshot.options.retract and not (
-        snapshot.config.glossary and snapshot.config.may_write(snapshot.table)
-    )
+def _deletions(snapshot: TableSnapshot, needed: set[tuple[str, str | None]], unpublished: set[str]) -> Iterator[Step]:
+    is_configured = snapshot.config.glossary and snapshot.config.may_write(snapshot.table)
+    retracts_all = snapshot.options.retract and not is_configured
     closed = _closed_columns(snapshot)
-    missing = {each.id for each in snapshot.assets.missing}
-    kept = [each for each in snapshot.assets.kept if each.asset_id in missing or not snapshot.options.retract]
-    held_in_absence = {(snapshot.key_of(each.column), term.id) for each in kept for term in each.terms}
-    for known_id, link in snapshot.table_state.links.items():
-        column = link.column.lower()
-        is_wanted = (column, link.term) in needed or link.term_id in unpublished
-        stays = is_wanted or column in closed or (column, link.term_id) in held_in_absence
-        if is_ours(link.name) and (everything or not stays):
-            label = snapshot.published.labels.get(link.term) or link.label or link_id(link.term)
-            yield Step("link", known_id, link.column, TARGET, label, None, link=link)
+    of_kept_assets = _terms_of_kept_assets(snapshot)
+    for known_id, term_link in snapshot.table_state.links.items():
+        column = term_link.column.lower()
+        is_wanted = (column, term_link.term) in needed or term_link.term_id in unpublished
+        stays = is_wanted or column in closed or (column, term_link.term_id) in of_kept_assets
+        if is_ours(term_link.name) and (retracts_all or not stays):
+            term_name = snapshot.published.labels.get(term_link.term) or term_link.label or link_id(term_link.term)
+            yield TermLinkDestination.deletion(known_id, term_link, term_name)
+
+
+def _terms_of_kept_assets(snapshot: TableSnapshot) -> set[tuple[str, str]]:
+    """Returns column keys with term IDs. In a retraction, only assets that are missing keep their terms."""
+    missing_ids = {missing.id for missing in snapshot.assets.missing}
+    terms = set()
+    for known in snapshot.assets.kept:
+        if known.asset_id in missing_ids or not snapshot.options.retract:
+            for term in known.terms:
+                terms.add((snapshot.key_of(known.column), term.id))
+    return terms
 
 
 def _closed_columns(snapshot: TableSnapshot) -> set[str]:
-    """Where the direction lets nothing flow out. A column that no asset feeds goes by the table's path."""
+    """Returns the columns whose direction sends nothing to Google. One without an asset goes by the table's path."""
     sends: dict[str, bool] = {}
-    for source in snapshot.assets.live:
-        key = snapshot.key_of(source.column)
-        sends[key] = sends.get(key, False) or source.direction.sends
+    for feeding in snapshot.assets.live:
+        key = snapshot.key_of(feeding.column)
+        sends[key] = sends.get(key, False) or feeding.direction.sends
     by_path = snapshot.config.direction_at(snapshot.table).sends
     return {key for key in snapshot.columns if not sends.get(key, by_path)}

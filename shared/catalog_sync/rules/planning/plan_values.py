@@ -9,7 +9,7 @@ from catalog_sync.rules.model.problems import Problem
 from catalog_sync.rules.model.table_state import Conflict, LastAgreed, Step, split_slot
 from catalog_sync.rules.planning import desired_values, write_back
 from catalog_sync.rules.planning.desired_values import DesiredValue
-from catalog_sync.rules.planning.field_state import FieldState, Move
+from catalog_sync.rules.planning.field_state import Action, FieldState
 from catalog_sync.rules.planning.snapshot import TableSnapshot
 from catalog_sync.rules.planning.write_back import Decision
 from catalog_sync.rules.values import conversions
@@ -62,7 +62,7 @@ class _Planner:
     def _plan_key(self, key: str, candidates: list[DesiredValue]) -> None:
         snapshot = self._snapshot
         target_key, column_key = split_slot(key)
-        column, target = snapshot.columns.get(column_key), snapshot.target(target_key)
+        column, target = snapshot.columns.get(column_key), snapshot.destination(target_key)
         if column is None and snapshot.knows_columns:
             self._note_column_gone(key, column_key)
         elif column is None or target is None:
@@ -70,7 +70,7 @@ class _Planner:
             self._keep_conflict(key)
         else:
             state = FieldState(
-                key, column, target, snapshot.in_google(target, column), snapshot.table_state.values.get(key)
+                key, column, target, target.read(snapshot.observed, column), snapshot.table_state.values.get(key)
             )
             state.history = snapshot.table_state.histories.get(key, NO_HISTORY)
             if snapshot.observed.authorship:
@@ -88,9 +88,9 @@ class _Planner:
 
     def _remember_history(self, state: FieldState) -> None:
         if state.history is NO_HISTORY or state.history == NO_HISTORY:
-            self._plan.histories.pop(state.key, None)
+            self._plan.histories.pop(state.slot, None)
         else:
-            self._plan.histories[state.key] = state.history
+            self._plan.histories[state.slot] = state.history
 
     def _plan_slot(self, state: FieldState, candidates: list[DesiredValue]) -> None:
         snapshot = self._snapshot
@@ -99,13 +99,13 @@ class _Planner:
         if orphan and snapshot.options.retract and not self._is_still_asked_for(state, orphan, candidates):
             self._make(state, state.withdraw())
         elif orphan and self._is_kept(orphan.asset_id, state):
-            self._keep_conflict(state.key)
+            self._keep_conflict(state.slot)
         elif exchanging := [each for each in candidates if each.direction is not Direction.OTHER]:
             self._merge(state, exchanging)
         elif snapshot.options.terms_only or (
-            state.key in self._open and self._is_kept(self._open[state.key].asset_id, state)
+            state.slot in self._open and self._is_kept(self._open[state.slot].asset_id, state)
         ):
-            self._keep_conflict(state.key)
+            self._keep_conflict(state.slot)
         elif orphan and not candidates and self._has_left(state, orphan) and not self._may_be_typed(state):
             self._make(state, state.remove())
 
@@ -133,7 +133,7 @@ class _Planner:
         is_missing = self._is_kept(last_agreed.asset_id, state) and last_agreed.asset_id in (
             each.id for each in snapshot.assets.missing
         )
-        may_return = bool(snapshot.config.faults) or (is_missing and state.target.key in snapshot.config.targets)
+        may_return = bool(snapshot.config.faults) or (is_missing and state.destination.key in snapshot.config.targets)
         return may_return and snapshot.config.may_write(snapshot.table)
 
     def _merge(self, state: FieldState, candidates: list[DesiredValue]) -> None:
@@ -170,14 +170,14 @@ class _Planner:
         if last_agreed is None or lead.value is not None or state.google is None or state.is_as_written:
             return
         is_successor = last_agreed.reimported or all(
-            each.source.asset.id != last_agreed.asset_id for each in candidates
+            each.feeding.asset.id != last_agreed.asset_id for each in candidates
         )
         if is_successor and (state.is_as_received or lead.direction.receives):
             state.last_agreed = None
-            self._plan.agreements.pop(state.key, None)
+            self._plan.agreements.pop(state.slot, None)
 
     def _decide(self, state: FieldState, desired: DesiredValue) -> Decision:
-        decision = write_back.judge(state, desired, in_conflict=state.key in self._open)
+        decision = write_back.judge(state, desired, in_conflict=state.slot in self._open)
         if decision.overrules:
             self._take_as_agreed(state, desired, state.google)
         if decision.verdict is not Verdict.CONFLICT:
@@ -185,7 +185,7 @@ class _Planner:
         conflict, resolution = self._conflict(state, desired, decision.reason), self._snapshot.options.resolution
         if desired.unfit:
             # Collibra's side could be neither shown nor kept.
-            self._keep_conflict(state.key)
+            self._keep_conflict(state.slot)
         elif resolution and resolution.conflict_id == conflict.id:
             self._plan.resolved = conflict
             return self._resolve(state, desired, keeps_google=resolution.keep == "google")
@@ -201,20 +201,20 @@ class _Planner:
 
     def _take_as_agreed(self, state: FieldState, desired: DesiredValue, loser: object) -> None:
         """That leaves the winner's value as the only edit, however late it is written."""
-        state.last_agreed = self._plan.agreements[state.key] = state.agree(desired, Sides(loser, loser))
+        state.last_agreed = self._plan.agreements[state.slot] = state.agree(desired, Sides(loser, loser))
         if desired.value is None:
             # A description outlasts a blank, and a retraction must not take it for ours.
             state.last_agreed.original = state.google
 
     def _conflict(self, state: FieldState, desired: DesiredValue, reason: str) -> Conflict:
-        asset, agreed = desired.source.asset, state.agreed_with(desired)
+        asset, agreed = desired.feeding.asset, state.agreed_with(desired)
         return Conflict(
             table=self._snapshot.table,
-            slot=state.key,
+            slot=state.slot,
             asset_id=asset.id,
             asset_name=asset.full_name,
             path=self._snapshot.path_of(state.column),
-            target=state.target.label,
+            target=state.destination.name,
             agreed=agreed.google if agreed else None,
             collibra=desired.value,
             google=state.google,
@@ -222,41 +222,41 @@ class _Planner:
         )
 
     def _send(self, state: FieldState, desired: DesiredValue) -> None:
-        move = state.send(desired)
-        if isinstance(move, Step):
+        action = state.send(desired)
+        if isinstance(action, Step):
             state.history = write_back.note_sending(state, desired)
-        self._make(state, move, desired)
+        self._make(state, action, desired)
 
     def _receive(self, state: FieldState, desired: DesiredValue) -> None:
         try:
-            move = state.receive(desired)
+            action = state.receive(desired)
         except conversions.Unfit as unfit:
             self._refuse(state, desired, str(unfit))
             return
-        if isinstance(move, Step) and move.last_agreed:
-            state.history = write_back.note_receiving(state, desired, move.last_agreed.collibra)
-        self._make(state, move, desired)
+        if isinstance(action, Step) and action.last_agreed:
+            state.history = write_back.note_receiving(state, desired, action.last_agreed.collibra)
+        self._make(state, action, desired)
 
     def _refuse(self, state: FieldState, desired: DesiredValue, reason: str) -> None:
         name = desired.rule.attribute.name if desired.rule.attribute else desired.rule.source
-        message = f"{state.target.label} cannot be written to {name!r} in Collibra: {reason}."
+        message = f"{state.destination.name} cannot be written to {name!r} in Collibra: {reason}."
         self._plan.problems.append(Problem("write_back_refused", self._snapshot.path_of(state.column), message))
 
     def _disagree(self, state: FieldState, one: DesiredValue, other: DesiredValue) -> None:
-        names = " and ".join(f"{each.source.asset.full_name} ({each.source.asset.id})" for each in (one, other))
-        message = f"{names} have different values for {state.target.label}, so it is left alone."
+        names = " and ".join(f"{each.feeding.asset.full_name} ({each.feeding.asset.id})" for each in (one, other))
+        message = f"{names} have different values for {state.destination.name}, so it is left alone."
         self._plan.problems.append(Problem("assets_disagree", self._snapshot.path_of(state.column), message))
-        self._keep_conflict(state.key)
+        self._keep_conflict(state.slot)
 
-    def _make(self, state: FieldState, move: Move, desired: DesiredValue | None = None) -> None:
-        if isinstance(move, Step) and desired and desired.rule.two_way:
-            self._two_way_steps.append((desired.source.asset.id, move))
-        elif isinstance(move, Step):
-            self._plan.steps.append(move)
-        elif move is None or move.is_empty:
-            self._plan.agreements.pop(state.key, None)
+    def _make(self, state: FieldState, action: Action, desired: DesiredValue | None = None) -> None:
+        if isinstance(action, Step) and desired and desired.rule.two_way:
+            self._two_way_steps.append((desired.feeding.asset.id, action))
+        elif isinstance(action, Step):
+            self._plan.steps.append(action)
+        elif action is None or action.is_empty:
+            self._plan.agreements.pop(state.slot, None)
         else:
-            self._plan.agreements[state.key] = move
+            self._plan.agreements[state.slot] = action
 
     def _keep_conflict(self, key: str) -> None:
         """Nothing is known that could settle an open conflict, so it stays."""
@@ -275,4 +275,4 @@ def _zero_a_withdrawn_rating(state: FieldState, desired: DesiredValue) -> None:
         agreed = state.agreed_with(desired)
         if agreed and agreed.google is not None:
             with suppress(conversions.Unfit):
-                desired.value = conversions.to_google([0.0], state.target.field)
+                desired.value, _ = state.destination.convert([0.0], False, state.column)

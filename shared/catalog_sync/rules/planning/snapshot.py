@@ -1,24 +1,25 @@
 """Everything that is known about one table when its plan is made."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Literal
 
-from catalog_sync.rules.assets.table_assets import TableAssets, column_key
-from catalog_sync.rules.config.resolved import DESCRIPTION_TARGET, ResolvedConfig, Rule, Target
-from catalog_sync.rules.config.schema import DESCRIPTION
+from catalog_sync.rules.assets.table_assets import FeedingAsset, TableAssets, column_key
+from catalog_sync.rules.config.resolved import ResolvedConfig, Rule
+from catalog_sync.rules.destinations.destination import Destination
+from catalog_sync.rules.destinations.kinds import kind_of
 from catalog_sync.rules.model import paths
-from catalog_sync.rules.model.authorship import Authorship
 from catalog_sync.rules.model.collibra import HeldTerm
-from catalog_sync.rules.model.google import AspectPlace, AspectType, Entry, Table
+from catalog_sync.rules.model.observed import ObservedState
 from catalog_sync.rules.model.table_state import TableState
 from catalog_sync.rules.terms.glossary import Published
-from catalog_sync.rules.values.conversions import comparable
 
 
 @dataclass(frozen=True)
 class Resolution:
+    """A steward's choice of one side of a conflict."""
+
     conflict_id: str
     keep: Literal["collibra", "google"]
 
@@ -28,23 +29,8 @@ class SyncOptions:
     terms_only: bool = False
     retract: bool = False
     describe_datasets: bool = True
+    """Whether the deployment may update datasets in BigQuery at all."""
     resolution: Resolution | None = None
-
-
-@dataclass(frozen=True)
-class ObservedState:
-    """What we saw in Google. A side that is None was not read, or could not be: it is never taken for blank."""
-
-    location: str = ""
-    entry_name: str = ""
-    table: Table | None = None
-    entry: Entry | None = None
-    aspect_types: Mapping[str, AspectType] = field(default_factory=dict)
-    """Those that the entry was read for, by key."""
-    links_known: bool = False
-    """Whether the record's term links may be relied on."""
-    authorship: Authorship | None = None
-    """None for a table that is not synced both ways."""
 
 
 @dataclass(frozen=True)
@@ -56,62 +42,74 @@ class TableSnapshot:
     propagated: Sequence[HeldTerm] = ()
     published: Published = field(default_factory=Published)
     observed: ObservedState = field(default_factory=ObservedState)
+    _rules: dict[tuple[str, bool], list[Rule]] = field(default_factory=dict, init=False, compare=False)
+    _destinations: dict[str, Destination | None] = field(default_factory=dict, init=False, compare=False)
 
     @property
     def table(self) -> str:
         return self.table_state.table
 
+    @cached_property
+    def is_outside_bigquery(self) -> bool:
+        return paths.is_entry(self.table)
+
     def path_of(self, column: str) -> str:
         return paths.join(self.table, column)
 
-    def rules_for(self, type_id: str) -> Sequence[Rule]:
-        rules = self.config.rules_for(type_id)
-        return [rule for rule in rules if rule.source == "terms"] if self.options.terms_only else rules
+    def rules_for(self, feeding: FeedingAsset) -> Sequence[Rule]:
+        """Returns the rules that this sync applies to one asset."""
+        key = (feeding.asset.type_id, bool(feeding.column))
+        if key not in self._rules:
+            self._rules[key] = self._applicable_rules(*key)
+        return self._rules[key]
+
+    def _applicable_rules(self, type_id: str, is_column: bool) -> list[Rule]:
+        rules = []
+        for rule in self.config.rules_for(type_id):
+            is_due = rule.source == "terms" or not self.options.terms_only
+            if is_due and rule.target.applies_to(is_column, self.is_outside_bigquery):
+                rules.append(rule)
+        return rules
 
     @cached_property
     def knows_columns(self) -> bool:
-        return bool(self.observed.table or (paths.is_entry(self.table) and self.observed.entry))
+        if self.observed.table:
+            return True
+        return self.is_outside_bigquery and self.observed.entry is not None
 
     @cached_property
     def columns(self) -> dict[str, str]:
-        """Google's spelling of each column, by its name in lower case; and "" for the table itself."""
+        """Maps each column's name in lower case to Google's spelling. The table itself is listed as ""."""
         if self.observed.table:
             names = list(self.observed.table.descriptions)
         elif self.knows_columns and self.observed.entry:
             names = list(self.observed.entry.columns)
         else:
-            names = [link.column for link in self.table_state.links.values()]
+            names = [term_link.column for term_link in self.table_state.links.values()]
         return {name.lower(): name for name in ["", *names]}
 
     @cached_property
     def kept_terms(self) -> dict[str, list[str]]:
-        """By column key: the names of the terms of assets that are missing, or that the configuration has let go."""
+        """Lists by column key the terms of assets that are missing, or that the configuration no longer covers."""
         names: dict[str, list[str]] = {}
         for asset in self.assets.kept:
-            names.setdefault(self.key_of(asset.column), []).extend(term.name for term in asset.terms)
+            of_column = names.setdefault(self.key_of(asset.column), [])
+            of_column.extend(term.name for term in asset.terms)
         return names
 
     def key_of(self, collibra_column: str) -> str:
         return column_key(collibra_column, self.columns)
 
-    def target(self, key: str) -> Target | None:
-        """Also of a mapping that is gone. None unless we have seen the side that it is on."""
-        if key == DESCRIPTION:
-            return DESCRIPTION_TARGET if self.observed.table else None
-        type_key, _, field_path = key.partition(">")
-        aspect_type = self.observed.aspect_types.get(type_key)
-        if not self.observed.entry or not aspect_type or field_path not in aspect_type.fields:
-            return None
-        label = self.table_state.labels.get(key, f"{aspect_type.name}>{field_path}")
-        return self.config.targets.get(key) or Target(key, label, aspect_type.fields[field_path], aspect_type)
+    def destination(self, key: str) -> Destination | None:
+        """Returns the destination of a key, even if its mapping is gone. Returns None if its value was not read."""
+        if key not in self._destinations:
+            self._destinations[key] = self._find_destination(key)
+        return self._destinations[key]
 
-    def in_google(self, target: Target, column: str) -> Any:
-        value: Any = None
-        if target.aspect_type and self.observed.entry:
-            type_key, _, field_path = target.key.partition(">")
-            value = self.observed.entry.aspects.get(AspectPlace(type_key, column))
-            for name in field_path.split("."):
-                value = value.get(name) if isinstance(value, dict) else None
-        elif self.observed.table:
-            value = self.observed.table.descriptions.get(column)
-        return comparable(value, target.field)
+    def _find_destination(self, key: str) -> Destination | None:
+        found = kind_of(key).find(key, self.observed)
+        if found is None:
+            return None
+        if key in self.config.targets:
+            return self.config.targets[key]
+        return replace(found, name=self.table_state.labels.get(key, found.name))

@@ -15,7 +15,7 @@ from catalog_sync.rules.planning.desired_values import DesiredValue
 from catalog_sync.rules.planning.field_state import FieldState
 from catalog_sync.rules.values import conversions, rich_text
 
-_TEXT_FIELDS = ("description", "string", "richText")
+_TEXT_FIELDS = ("text", "string", "richText")
 _TEXT_ATTRIBUTES = (AttributeKind.RICH_TEXT, AttributeKind.PLAIN_TEXT)
 _SIGNS: dict[Sign, str] = {
     "service_account": "A service account has edited the table in Google.",
@@ -67,12 +67,12 @@ def judge(state: FieldState, desired: DesiredValue, in_conflict: bool) -> Decisi
 def lost_content(desired: DesiredValue) -> list[str]:
     """What Collibra's value holds that its copy in Google does not, and a write-back would therefore destroy."""
     field, attribute = desired.rule.target.field, desired.rule.attribute
-    raw = desired_values.raw_values(desired.rule, desired.source.asset)
+    raw = desired_values.raw_values(desired.rule, desired.feeding.asset)
     rich = desired_values.rich_texts(desired)
     lost = []
     if desired.was_cut or (desired.unfit and field.type in _TEXT_FIELDS):
         lost.append("the text beyond Google's limit")
-    if (field.item or field).type != "richText":
+    if field.value_type != "richText":
         for text in rich:
             lost += rich_text.lost_in_plain(text)
     is_split = len(raw) > 1 or (attribute is not None and attribute.kind is AttributeKind.MULTI_VALUE)
@@ -186,7 +186,7 @@ def _collibras_text(desired: DesiredValue, text: object) -> str:
 
 def _approval(state: FieldState, desired: DesiredValue) -> str:
     """It lapses if either side changes, even in what Google's form does not show."""
-    return fingerprint(state.google, *desired_values.raw_values(desired.rule, desired.source.asset))
+    return fingerprint(state.google, *desired_values.raw_values(desired.rule, desired.feeding.asset))
 
 
 def _unspaced(sides: Sides) -> Sides:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from catalog_sync.rules.config.schema import DESCRIPTION
+from catalog_sync.rules.destinations.kinds import KINDS, kind_of
 from catalog_sync.rules.model.directions import Direction
 from catalog_sync.rules.model.table_state import LastAgreed, slot_of, split_slot
 from catalog_sync.rules.planning import desired_values
@@ -28,16 +28,21 @@ class ExplainedValue:
 @dataclass(frozen=True)
 class _Slot:
     name: str
-    target_key: str
-    offers: list[DesiredValue]
+    key: str
+    """The key of its destination."""
+    candidates: list[DesiredValue]
     last_agreed: LastAgreed | None
     google: Any
-    is_seen: bool
-    """Whether `google` was read just now."""
+    was_read: bool
+    """Whether `google` was read just now, and not taken from the last agreement."""
 
     @property
     def desired(self) -> DesiredValue | None:
-        return next((each for each in self.offers if each.value is not None), next(iter(self.offers), None))
+        """The first candidate that has a value, or else the first."""
+        for candidate in self.candidates:
+            if candidate.value is not None:
+                return candidate
+        return next(iter(self.candidates), None)
 
     @property
     def is_ours(self) -> bool:
@@ -45,73 +50,110 @@ class _Slot:
 
 
 def explain_values(snapshot: TableSnapshot, plan: Plan, column: str, obstacle: str = "") -> list[ExplainedValue]:
-    """Of the table itself, or of one column. An obstacle is what keeps all of them from being compared."""
+    """Explains the values of the table itself, or of one column. An obstacle replaces the reason of every value."""
     spelled = snapshot.columns.get(snapshot.key_of(column), column)
-    return [
-        ExplainedValue(
-            snapshot.path_of(spelled),
-            _label(snapshot, slot),
-            _source(slot.desired) if slot.desired else None,
-            slot.desired.value if slot.desired else None,
-            slot.google,
-            slot.is_ours,
-            obstacle or _reason(snapshot, plan, slot),
-        )
-        for slot in _slots(snapshot, spelled)
-    ]
+    explained = []
+    for slot in _slots(snapshot, spelled):
+        source = None
+        in_collibra = None
+        if desired := slot.desired:
+            source = _source(desired)
+            in_collibra = desired.value
+        name = _destination_name(snapshot, slot.key)
+        reason = obstacle or _reason(snapshot, plan, slot)
+        path = snapshot.path_of(spelled)
+        explained.append(ExplainedValue(path, name, source, in_collibra, slot.google, slot.is_ours, reason))
+    return explained
 
 
 def _slots(snapshot: TableSnapshot, column: str) -> Iterator[_Slot]:
-    """All that is offered, remembered or mapped; and what else Google holds beside it."""
-    candidates, column_key = desired_values.collect(snapshot, []), snapshot.key_of(column)
-    known = {
-        key
-        for key, place in map(split_slot, candidates.keys() | snapshot.table_state.values.keys())
-        if place == column_key
-    }
-    exists = snapshot.knows_columns and column_key in snapshot.columns
-    expected = known | snapshot.config.targets.keys() if exists else known
-    beside = {f"{key}>{path}" for key, each in snapshot.observed.aspect_types.items() for path in each.fields}
-    for key in sorted(expected | beside | {DESCRIPTION}):
-        name, target = slot_of(key, column_key), snapshot.target(key)
+    """Yields every slot that is desired, agreed or mapped, and those beside them in which Google has a value."""
+    candidates = desired_values.collect(snapshot, [])
+    column_key = snapshot.key_of(column)
+    expected = _mapped_keys(snapshot, column_key)
+    for name in [*candidates, *snapshot.table_state.values]:
+        key, its_column = split_slot(name)
+        if its_column == column_key:
+            expected.add(key)
+    keys = set(expected)
+    for kind in KINDS:
+        keys.update(kind.keys_to_explain(snapshot.observed))
+
+    for key in sorted(keys):
+        name = slot_of(key, column_key)
+        destination = snapshot.destination(key)
         last_agreed = snapshot.table_state.values.get(name)
-        last_seen = last_agreed.google if last_agreed and not snapshot.table_state.absent else None
-        google = snapshot.in_google(target, column) if target else last_seen
-        if key in expected or not (google is None or isinstance(google, dict)):
-            yield _Slot(name, key, candidates.get(name, []), last_agreed, google, is_seen=target is not None)
+        google = None
+        if destination:
+            google = destination.read(snapshot.observed, column)
+        elif last_agreed and not snapshot.table_state.absent:
+            google = last_agreed.google
+        has_plain_value = google is not None and not isinstance(google, dict)
+        if key in expected or has_plain_value:
+            yield _Slot(name, key, candidates.get(name, []), last_agreed, google, was_read=destination is not None)
 
 
-def _label(snapshot: TableSnapshot, slot: _Slot) -> str:
-    target = snapshot.config.targets.get(slot.target_key) or snapshot.target(slot.target_key)
-    return target.label if target else snapshot.table_state.labels.get(slot.target_key, slot.target_key)
+def _mapped_keys(snapshot: TableSnapshot, column_key: str) -> set[str]:
+    """Returns the keys of the mapped destinations that this table or column can have."""
+    if not snapshot.knows_columns or column_key not in snapshot.columns:
+        return set()
+    return set(snapshot.config.targets)
+
+
+def _destination_name(snapshot: TableSnapshot, key: str) -> str:
+    destination = snapshot.config.targets.get(key) or snapshot.destination(key)
+    if destination:
+        return destination.name
+    return snapshot.table_state.labels.get(key, key)
 
 
 def _source(desired: DesiredValue) -> str:
-    named = desired.rule.attribute or desired.rule.role
-    return (
-        f"{desired.rule.source} {named.name}" if named and desired.rule.source != "description" else desired.rule.source
-    )
+    rule = desired.rule
+    named = rule.attribute or rule.role
+    if named and rule.source != "description":
+        return f"{rule.source} {named.name}"
+    return rule.source
 
 
 def _reason(snapshot: TableSnapshot, plan: Plan, slot: _Slot) -> str:
-    desired, step = slot.desired, next((each for each in plan.steps if each.slot == slot.name), None)
-    if conflict := next((each for each in plan.conflicts if each.slot == slot.name), None):
-        return f"The two sides disagree: a conflict is open until a steward keeps one. {conflict.reason}".strip()
-    unfit = "Collibra's value does not fit the field. " if desired and desired.unfit else ""
-    if step and step.side == "collibra":
-        return f"{unfit}The next sync writes Google's value to Collibra."
-    if step:
-        return f"{unfit}The next sync {'removes it from' if step.new is None else 'writes it to'} Google."
+    for conflict in plan.conflicts:
+        if conflict.slot == slot.name:
+            return f"The two sides disagree: a conflict is open until a steward keeps one. {conflict.reason}".strip()
+
+    desired = slot.desired
+    unfit = ""
+    if desired and desired.unfit:
+        unfit = "Collibra's value does not fit the field. "
+    if planned := _planned_change(plan, slot):
+        return unfit + planned
     if desired is None:
-        return _why_unfed(snapshot, slot)
+        return _why_nothing_is_desired(snapshot, slot)
     if desired.direction is Direction.OTHER:
-        return f"The direction {desired.source.direction} lets nothing be exchanged here."
+        return f"The direction {desired.feeding.direction} lets nothing be exchanged here."
     if desired.value is None:
         return (unfit or "Collibra has no value. ") + _why_it_stays(slot)
-    agreed = (slot.last_agreed.collibra, slot.last_agreed.google) if slot.last_agreed else None
-    if slot.is_seen and (desired.value == slot.google or agreed == (desired.value, slot.google)):
+    if slot.was_read and _sides_agree(slot, desired):
         return "Both sides agree."
     return _why_held_back(plan, slot, desired)
+
+
+def _planned_change(plan: Plan, slot: _Slot) -> str | None:
+    for step in plan.steps:
+        if step.slot != slot.name:
+            continue
+        if step.side == "collibra":
+            return "The next sync writes Google's value to Collibra."
+        if step.new is None:
+            return "The next sync removes it from Google."
+        return "The next sync writes it to Google."
+    return None
+
+
+def _sides_agree(slot: _Slot, desired: DesiredValue) -> bool:
+    if desired.value == slot.google:
+        return True
+    agreed = slot.last_agreed
+    return agreed is not None and agreed.collibra == desired.value and agreed.google == slot.google
 
 
 def _why_it_stays(slot: _Slot) -> str:
@@ -119,34 +161,36 @@ def _why_it_stays(slot: _Slot) -> str:
         return "Nothing is written."
     if not slot.is_ours:
         return "Google's value is not ours, so it stays."
-    return "BigQuery keeps its text." if slot.target_key == DESCRIPTION else "The value that we wrote stays."
+    return kind_of(slot.key).why_ours_stays
 
 
-def _why_unfed(snapshot: TableSnapshot, slot: _Slot) -> str:
+def _why_nothing_is_desired(snapshot: TableSnapshot, slot: _Slot) -> str:
     if slot.last_agreed and slot.is_ours:
-        if any(each.id == slot.last_agreed.asset_id for each in snapshot.assets.missing):
+        if any(missing.id == slot.last_agreed.asset_id for missing in snapshot.assets.missing):
             return "Its asset is missing from Collibra. What we wrote stays until a full sync or repair confirms that."
         return "We wrote it, and it stays although no mapping or asset feeds it now. A retraction withdraws it."
-    target, column = snapshot.config.targets.get(slot.target_key), split_slot(slot.name)[1]
-    if target is None:
+    destination = snapshot.config.targets.get(slot.key)
+    _, column = split_slot(slot.name)
+    if destination is None:
         cause = "No mapping writes to it."
-    elif target.aspect_type and target.aspect_type.location not in ("global", snapshot.observed.location):
-        cause = f"Its aspect type applies only to entries in {target.aspect_type.location}."
-    elif any(snapshot.key_of(each.column) == column for each in snapshot.assets.live):
+    elif obstacle := destination.obstacle_in(snapshot.observed.location):
+        cause = obstacle.explanation
+    elif any(snapshot.key_of(feeding.column) == column for feeding in snapshot.assets.live):
         cause = "Its mapping is for another asset type."
     else:
         cause = "No asset in Collibra feeds it."
-    return cause if slot.google is None else f"{cause} {_why_it_stays(slot)}"
+    if slot.google is None:
+        return cause
+    return f"{cause} {_why_it_stays(slot)}"
 
 
 def _why_held_back(plan: Plan, slot: _Slot, desired: DesiredValue) -> str:
-    if not slot.is_seen:
+    if not slot.was_read:
         return "Google's value could not be read, so the two were not compared."
-    if any(each.value not in (None, desired.value) for each in slot.offers):
+    if any(candidate.value not in (None, desired.value) for candidate in slot.candidates):
         return "Its assets disagree, so it is left alone."
-    if desired.rule.two_way and (
-        desired.source.halted or any(c.asset_id == desired.source.asset.id for c in plan.conflicts)
-    ):
+    has_conflict = any(conflict.asset_id == desired.feeding.asset.id for conflict in plan.conflicts)
+    if desired.rule.two_way and (desired.feeding.halted or has_conflict):
         return "It waits for a conflict on another value of its asset."
     if not desired.direction.sends and slot.google is None:
         return f"The direction {desired.direction} sends nothing to Google."

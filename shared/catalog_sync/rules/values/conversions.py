@@ -13,6 +13,10 @@ from catalog_sync.rules.values import rich_text
 JOINER = ";"
 ELLIPSIS = "…"
 MAX_ASPECT_BYTES = 120_000
+TYPES_FOR_TEXT = frozenset({"text", "string", "richText", "enum"})
+"""The types of field that can hold a text. The next two sets add those for numbers, and for everything else."""
+TYPES_FOR_NUMBERS = TYPES_FOR_TEXT | {"int", "double"}
+ALL_TYPES = TYPES_FOR_NUMBERS | {"bool", "datetime"}
 _LARGEST_EXACT_INT = 2**53
 _NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 
@@ -33,7 +37,7 @@ def to_google(values: Sequence[AttributeValue], field: Field, *, rich: bool = Fa
     present = [value for value in plain if not isinstance(value, str) or value.strip()]
     if not present:
         return None
-    if field.type == "description":
+    if field.type == "text":
         return JOINER.join(map(as_text, present))
     if field.type == "string":
         return _within_limit(JOINER.join(map(as_text, present)))

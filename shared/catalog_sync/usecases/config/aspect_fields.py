@@ -1,8 +1,9 @@
 """The aspect fields that can be mapped."""
 
 from catalog_sync.ports.errors import Refused
-from catalog_sync.rules.config.binding import aspect_type_names, mappable_fields
+from catalog_sync.rules.config.binding import aspect_type_names
 from catalog_sync.rules.config.schema import split_resource
+from catalog_sync.rules.destinations.aspect_field import mappable_fields
 from catalog_sync.rules.model.google import AspectType
 from catalog_sync.usecases.config import config_cache
 from catalog_sync.usecases.services import Services

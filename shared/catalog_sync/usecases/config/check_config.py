@@ -11,6 +11,7 @@ from catalog_sync.rules.config.read_config import config_patterns
 from catalog_sync.rules.config.resolved import ResolvedConfig, TypeTree
 from catalog_sync.rules.config.schema import split_resource
 from catalog_sync.rules.config.scope import unmatched
+from catalog_sync.rules.destinations.aspect_field import ASPECT_TYPE_PERMISSIONS
 from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.collibra import SCHEMA_TYPE, TABLE_TYPE, AssetName
 from catalog_sync.rules.model.mistakes import Mistake, suggestion
@@ -66,11 +67,11 @@ def _system_of(asset: AssetName, types: TypeTree) -> str:
 
 def _lacking(services: Services, config: ResolvedConfig, data_projects: set[str]) -> dict[str, list[str]]:
     needed: dict[str, set[str]] = defaultdict(set)
-    unasked = () if services.settings.dataset_descriptions else permissions.DESCRIBE_DATASETS
-    for project in data_projects if config.document.writes_anything else ():
-        needed[project] |= permissions.on_data_projects(config).difference(unasked)
+    if config.document.writes_anything:
+        for project in data_projects:
+            needed[project] |= permissions.on_data_projects(config, services.settings.dataset_descriptions)
     for aspect_type in config.names.aspect_types.values():
-        needed[aspect_type.project_id].update(permissions.USE_ASPECT_TYPES)
+        needed[aspect_type.project_id].update(ASPECT_TYPE_PERMISSIONS)
     if config.glossary and config.document.glossary:
         needed[services.projects.get(split_resource(config.document.glossary)[0]).id].update(permissions.KEEP_GLOSSARY)
 

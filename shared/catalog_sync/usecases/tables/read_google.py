@@ -7,8 +7,9 @@ from catalog_sync.ports.errors import BIGQUERY, Absent, ServiceError
 from catalog_sync.rules.model import authorship, paths
 from catalog_sync.rules.model.authorship import Authorship
 from catalog_sync.rules.model.google import AspectType
+from catalog_sync.rules.model.observed import ObservedState
 from catalog_sync.rules.planning import needed_reads, plan_links
-from catalog_sync.rules.planning.snapshot import ObservedState, TableSnapshot
+from catalog_sync.rules.planning.snapshot import TableSnapshot
 from catalog_sync.usecases.config import config_cache
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state import editors
@@ -122,7 +123,7 @@ class GoogleReader:
         snapshot = self.snapshot
         keys = needed_reads.aspect_type_keys(snapshot)
         found = (config_cache.aspect_type_by_key(self._services, snapshot.config, key) for key in keys)
-        return {each.key: each for each in found if each and each.location in ("global", snapshot.observed.location)}
+        return {each.key: each for each in found if each and each.applies_in(snapshot.observed.location)}
 
     def _at_links(self) -> None:
         snapshot = self.snapshot

@@ -162,10 +162,10 @@ class _TableSync:
 
     def _within_patch_limit(self, plan: Plan) -> Plan:
         wait = intents.next_patch_at(self._table_state) - self._now()
-        if not plan.descriptions or wait <= 0:
+        if not plan.bigquery or wait <= 0:
             return plan
         self._outcome.postponed = wait
-        return replace(plan, descriptions=[])
+        return replace(plan, bigquery=[])
 
     def _write(self, plan: Plan) -> list[Step]:
         """Returns the steps that landed."""

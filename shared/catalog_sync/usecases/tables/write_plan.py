@@ -17,6 +17,7 @@ from catalog_sync.ports.errors import (
     Throttled,
     Unavailable,
 )
+from catalog_sync.rules.destinations.patch import build_patch, dataset_refusal
 from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.collibra import Needs
 from catalog_sync.rules.model.google import TermLink
@@ -24,7 +25,7 @@ from catalog_sync.rules.model.problems import Problem
 from catalog_sync.rules.model.table_state import Step
 from catalog_sync.rules.planning import aspects
 from catalog_sync.rules.planning.aspects import AspectWrite
-from catalog_sync.rules.planning.plan import DATASETS_REFUSED, Plan
+from catalog_sync.rules.planning.plan import Plan
 from catalog_sync.rules.planning.snapshot import TableSnapshot
 from catalog_sync.usecases.scheduling.continue_later import ContinueLater, Interrupted
 from catalog_sync.usecases.services import Services
@@ -48,7 +49,7 @@ class Writer:
     """The catalog lacked an entry, a column or a term."""
 
     def write(self, plan: Plan) -> ContinueLater | None:
-        for side in (self._aspects, self._descriptions, self._links, self._write_backs):
+        for side in (self._aspects, self._bigquery, self._links, self._write_backs):
             try:
                 side(plan)
             except Interrupted as interrupted:
@@ -91,16 +92,16 @@ class Writer:
             if any(present.get(each.place) != observed.entry.aspects.get(each.place) for each in request):
                 raise Stale(CATALOG, "an aspect changed after we read it")
 
-    def _descriptions(self, plan: Plan) -> None:
+    def _bigquery(self, plan: Plan) -> None:
         table = self.snapshot.observed.table
-        if not table or not plan.descriptions:
+        if not table or not plan.bigquery:
             return
-        texts = {step.column: step.new for step in plan.descriptions}
+        patch = build_patch(plan.bigquery)
         try:
-            self._send(plan.descriptions, partial(self.services.bigquery.describe, table, texts))
+            self._send(plan.bigquery, partial(self.services.bigquery.patch, table, patch))
         except Forbidden:
             if paths.is_dataset(table.path):
-                self.problems.append(Problem("dataset_description_refused", table.path, DATASETS_REFUSED, "datasets"))
+                self.problems.append(dataset_refusal(table.path))
             raise
         except Absent as absent:
             raise Stale(absent.service, "the table was dropped after we read it") from None

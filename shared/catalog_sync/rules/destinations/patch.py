@@ -1,0 +1,49 @@
+"""Puts everything that a plan changes in BigQuery into one patch, because BigQuery limits a table's updates."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from catalog_sync.rules.destinations.bigquery import BigQueryDestination
+from catalog_sync.rules.destinations.kinds import BIGQUERY_KINDS
+from catalog_sync.rules.model import paths
+from catalog_sync.rules.model.google import Table, TablePatch
+from catalog_sync.rules.model.problems import Problem
+from catalog_sync.rules.model.table_state import Step
+
+
+def accepted_steps(
+    path: str, table: Table, steps: list[Step], may_update_datasets: bool
+) -> tuple[list[Step], list[Problem]]:
+    """Returns the steps that BigQuery will accept, and the problems that explain the others."""
+    if steps and paths.is_dataset(path) and not may_update_datasets:
+        return [], [dataset_refusal(path)]
+    accepted = []
+    problems = []
+    for kind, its_steps in _by_kind(steps):
+        writable, problem = kind.accepted_steps(table, its_steps)
+        accepted += writable
+        if problem:
+            problems.append(replace(problem, path=path))
+    return accepted, problems
+
+
+def build_patch(steps: list[Step]) -> TablePatch:
+    patch = TablePatch()
+    for kind, its_steps in _by_kind(steps):
+        for step in its_steps:
+            kind.add_to_patch(patch, step)
+    return patch
+
+
+def dataset_refusal(path: str) -> Problem:
+    """Returns the problem of a deployment that lacks the right to update datasets."""
+    what = " and ".join(kind.plural for kind in BIGQUERY_KINDS)
+    message = f"Dataset {what} are not written, because that needs a right which also edits ACLs."
+    return Problem("dataset_description_refused", path, message, cause="datasets")
+
+
+def _by_kind(steps: list[Step]) -> Iterator[tuple[type[BigQueryDestination], list[Step]]]:
+    for kind in BIGQUERY_KINDS:
+        its_steps = [step for step in steps if kind.recognizes(step.key)]
+        if its_steps:
+            yield kind, its_steps
