@@ -133,3 +133,12 @@ def test_while_collibra_is_down_googles_side_is_still_read(synced):
 def test_while_google_is_down_nothing_is_said_to_agree(synced, call):
     synced.fail({"call": call, "status": 503})
     assert "could not be read" in explain(synced)["values"]["status"]["reason"]
+
+
+def test_a_linked_entry_is_not_explained_as_if_it_could_have_a_bigquery_description(deploy):
+    bucket = "projects/acme/locations/us/entryGroups/lake/entries/orders"
+    deployment = deploy(estate({ORDERS: {}, bucket: {}}, {ORDERS: ASSET}), config(STATUS, DESCRIPTION))
+    link = {"asset_id": deployment.asset(ORDERS)["id"], "scope": "knowledge-catalog", "identifier": bucket}
+    assert deployment.api.post("/v1/external-ids", json=link).status_code == 201
+    deployment.settle()
+    assert list(explain(deployment, bucket)["values"]) == ["status"]

@@ -97,7 +97,11 @@ def _mapped_keys(snapshot: TableSnapshot, column_key: str) -> set[str]:
     """Returns the keys of the mapped destinations that this table or column can have."""
     if not snapshot.knows_columns or column_key not in snapshot.columns:
         return set()
-    return set(snapshot.config.targets)
+    keys = set()
+    for key, destination in snapshot.config.targets.items():
+        if destination.applies_to(bool(column_key), snapshot.is_outside_bigquery):
+            keys.add(key)
+    return keys
 
 
 def _destination_name(snapshot: TableSnapshot, key: str) -> str:
