@@ -9,7 +9,7 @@ from typing import Any
 
 import json_merge_patch
 
-from catalog_sandbox.gcp import audit, schemas
+from catalog_sandbox.gcp import audit, labels, schemas
 from catalog_sandbox.gcp.model import TABLE_TYPES, Json, Resource
 from catalog_sandbox.gcp.world import World
 
@@ -18,6 +18,7 @@ _MAX_COLUMN_DESCRIPTION = 1024
 _MAX_UPDATES, _UPDATE_WINDOW_S = 5, 10
 _OUTPUT_ONLY = {"kind", "id", "etag", "selfLink", "type", "location", "creationTime", "lastModifiedTime"}
 _NOT_PROPERTIES = {*_OUTPUT_ONLY, "schema", "tableReference", "datasetReference"}
+_BLANKS: list[tuple[str, Any]] = [("description", ""), ("labels", {})]
 
 
 class BigQueryError(Exception):
@@ -50,6 +51,8 @@ class BigQuery:
         if etag not in (None, "*", _etag(resource)):
             raise BigQueryError(412, "conditionNotMet", "Precondition check failed.")
         _check_description(body.get("description"), _MAX_DESCRIPTION, _label(path))
+        if fault := labels.patch_fault(resource.properties.get("labels", {}), body.get("labels")):
+            raise invalid(fault)
         columns = _patched_columns(resource, body["schema"]) if "schema" in body else resource.columns
         self._count_update(resource)
 
@@ -82,8 +85,8 @@ class BigQuery:
 
 
 def without_blank(keys: Json) -> Json:
-    """BigQuery keeps no empty description."""
-    return {key: value for key, value in keys.items() if value is not None and (key, value) != ("description", "")}
+    """BigQuery keeps no empty description, and no empty map of labels."""
+    return {key: value for key, value in keys.items() if value is not None and (key, value) not in _BLANKS}
 
 
 def _shown(resource: Resource) -> Json:

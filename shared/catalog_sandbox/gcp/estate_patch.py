@@ -10,7 +10,7 @@ from typing import Any
 import json_merge_patch
 from google.protobuf.struct_pb2 import Struct
 
-from catalog_sandbox.gcp import names, templates
+from catalog_sandbox.gcp import labels, names, templates
 from catalog_sandbox.gcp.lineage import Pair
 from catalog_sandbox.gcp.model import TABLE_TYPES, Json
 from catalog_sandbox.gcp.names import Dotted
@@ -115,6 +115,7 @@ class EstatePatch:
                 raise ValueError(f"{place}.columns: {name!r} is not a column name")
             held = old.aspects.get(name, {}) if old else {}
             edit.columns[name] = None if column is None else self._edit(column, f"{place}.columns.{name}", held)
+        _check_labels(old.properties if old else {}, edit, place, is_entry="entry" in kinds)
         _check_spellings(old.columns if old else {}, edit.columns, place)
         return path, edit
 
@@ -146,6 +147,16 @@ class EstatePatch:
             if edit.terms and not (self._world.glossaries if self.glossaries is None else self.glossaries):
                 raise ValueError(f"{place}.terms: the estate lists no glossary to hold them")
         return edit
+
+
+def _check_labels(held: Json, edit: Edit, place: str, is_entry: bool) -> None:
+    if is_entry and edit.keys.get("labels"):
+        raise ValueError(f"{place}.labels: only datasets and tables take labels")
+    for name, column in edit.columns.items():
+        if column and column.keys.get("labels"):
+            raise ValueError(f"{place}.columns.{name}.labels: only datasets and tables take labels")
+    if fault := labels.patch_fault(held.get("labels", {}), edit.keys.get("labels")):
+        raise ValueError(f"{place}.labels: {fault}")
 
 
 def _check_spellings(held: Json, edits: dict[str, Edit | None], place: str) -> None:

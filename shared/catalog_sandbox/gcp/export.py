@@ -17,6 +17,9 @@ def resource(world: World, held: Resource, keep_empty: bool) -> Json:
     if held.kind == "dataset":
         own = {"location": held.location}
     shown = annotated(own | held.properties, "")
+    if "labels" in held.properties:
+        # A label with an empty value is still a label.
+        shown["labels"] = dict(held.properties["labels"])
     if held.columns:
         shown["columns"] = {name: annotated(keys, name) for name, keys in held.columns.items()}
     return shown

@@ -38,7 +38,7 @@ class Edits:
         if table is None or table.kind not in TABLE_TYPES:
             raise ValueError(f"path: there is no table {path!r}")
         self._world.strip(table)
-        table.properties = merged(table.properties, {"description": None})
+        table.properties = merged(table.properties, {"description": None, "labels": None})
         table.columns = {name: without_blank(keys | {"description": ""}) for name, keys in table.columns.items()}
         self._world.renew(table)
         self._note(table, "Creation")
