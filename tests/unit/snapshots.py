@@ -230,6 +230,7 @@ class Table:
         self.unpublished = set()
         self.not_ingested = set()
         self.aspects = {}
+        self.labels = {}
         self.term_links = {}
         self._created = 1.0
         self._column_types = {}
@@ -334,6 +335,7 @@ class Table:
         self._created = self.now
         self._descriptions = dict.fromkeys(self._descriptions, "")
         self.aspects = {}
+        self.labels = {}
         self.term_links = {}
 
     # Our side
@@ -427,9 +429,8 @@ class Table:
         observed = ObservedState("us", f"projects/acme/locations/us/entryGroups/@bigquery/entries/{self.path}")
         if "bigquery" not in unread:
             schema = {"fields": [{"name": name, "type": kind} for name, kind in self._column_types.items()]}
-            table = google.Table(
-                self.path, "us", self.kind, self._created, dict(self._descriptions), {"schema": schema}
-            )
+            resource = {"schema": schema, "labels": dict(self.labels)}
+            table = google.Table(self.path, "us", self.kind, self._created, dict(self._descriptions), resource)
             table_state.notice_creation(table.created)
             observed = replace(observed, table=table)
         if "catalog" not in unread:
@@ -455,6 +456,8 @@ class Table:
         for column, keys in {"": patch.properties, **patch.columns}.items():
             if "description" in keys:
                 self._descriptions[column] = keys["description"] or ""
+        labels = self.labels | patch.properties.get("labels", {})
+        self.labels = {key: value for key, value in labels.items() if value is not None}
         for write in plan.aspects:
             self.aspects.pop(write.place, None)
             if write.data:

@@ -13,6 +13,7 @@ from werkzeug import Response
 from catalog_sync.ports.errors import Invalid, ServiceError, Unknown, UserError
 from catalog_sync.rules.config.schema import MappingSection, SourceName
 from catalog_sync.rules.destinations.description import Description
+from catalog_sync.rules.destinations.label import LABEL_PREFIX, Label
 from catalog_sync.usecases.config import aspect_fields, config_cache, save_config
 from catalog_sync.usecases.config.check_config import Checkup, check_config
 from catalog_sync.usecases.runs import lifecycle
@@ -83,6 +84,9 @@ def show_mapping(number: int) -> Response:
         raise Unknown(f"There is no mapping {number}.")
     mapping: MappingSection = base.config.mappings[number - 1]
     saved = mapping.model_dump(by_alias=True, exclude_none=True)
+    if Label.recognizes(mapping.to):
+        saved["to"] = LABEL_PREFIX
+        saved["label_key"] = mapping.to.removeprefix(LABEL_PREFIX)
     return _mapping_page("mapping", None, saved | {"version": base.version})
 
 
@@ -150,7 +154,7 @@ def _mapping_page(name: str, failure: ProblemDetails | None, form: Form) -> Resp
         listing, outage = aspect_fields.aspect_fields(services()), None
     except ServiceError as error:
         listing, outage = None, str(error)
-    targets: dict[str, dict[str, str]] = {"BigQuery": {Description.form: Description.form}}
+    targets: dict[str, dict[str, str]] = {"BigQuery": {Description.form: Description.form, LABEL_PREFIX: Label.form}}
     for field in listing.fields if listing else ():
         targets.setdefault(field.name.partition(">")[0], {})[field.name] = f"{field.name} ({field.type})"
     if (chosen := form.get("to")) and not any(chosen in group for group in targets.values()):
@@ -168,6 +172,8 @@ def _typed_mapping() -> dict[str, object]:
     """Without the fields that the form hides for this source, or that hold their default."""
     keys = ("from", *_OWN_KEYS.get(request.form["from"], ()), "asset_type", "to")
     typed = {key: value for key in keys if (value := request.form.get(key, "").strip())}
+    if typed.get("to") == LABEL_PREFIX:
+        typed["to"] += request.form.get("label_key", "").strip()
     is_flag = {"inherited", "outbound_only"}.__contains__
     return {key: is_flag(key) or value for key, value in typed.items() if (key, value) != ("owners", "latest")}
 

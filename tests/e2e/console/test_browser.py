@@ -51,7 +51,10 @@ def test_a_mapping_is_added_from_the_list_and_synced_with_the_forms_locked_meanw
     page.get_by_role("link", name="Mappings").click()
     expect(page.get_by_label("Role")).to_be_hidden()
     page.get_by_label("Attribute name").fill("Security Classification")
+    page.get_by_label("To Google").select_option(label="bigquery.label>KEY")
+    expect(page.get_by_label("Label key")).to_be_visible()
     page.get_by_label("To Google").select_option(label=f"{GOVERNANCE}>classification (string)")
+    expect(page.get_by_label("Label key")).to_be_hidden()
     page.get_by_role("button", name="Add mapping").click()
     expect(page.get_by_role("cell", name="Attribute: Security Classification")).to_be_visible()
 

@@ -43,6 +43,21 @@ def test_a_mistake_shows_beside_its_field_with_the_input_kept(deploy):
     assert saved(deployment) == DOCUMENT
 
 
+def test_a_label_is_mapped_and_changed_by_its_key(deploy):
+    deployment = deploy(standard_estate(1, 1), DOCUMENT)
+    label = {"from": "tags", "to": "bigquery.label>"}
+    refused = visit(deployment, "/mappings").press("Add mapping", **label, label_key="Tags")
+    assert (refused.typed("to"), refused.typed("label_key")) == ("bigquery.label>", "Tags")
+    assert "label's key" in refused.texts("//*[@id='to-help']")[0]
+    refused.press("Add mapping", label_key="tags")
+    assert saved(deployment) == DOCUMENT + "  - {from: tags, to: bigquery.label>tags}\n"
+
+    form = visit(deployment, "/mappings/2")
+    assert (form.typed("to"), form.typed("label_key")) == ("bigquery.label>", "tags")
+    form.press("Save mapping", **TAGS)
+    assert saved(deployment) == DOCUMENT + f"  - {{from: tags, to: {TAGS['to']}}}\n"
+
+
 def test_a_stale_form_never_overwrites_however_often_it_is_sent(deploy):
     deployment = deploy(standard_estate(1, 1), DOCUMENT)
     forms = [

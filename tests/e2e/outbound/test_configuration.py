@@ -205,6 +205,8 @@ def test_check_lists_by_project_the_lacking_permissions_that_the_configuration_n
         "other": ["dataplex.entries.update"],
     }
     assert check(app, config(DESCRIPTION))["lacking_permissions"] == {"acme": ["bigquery.tables.update"]}
+    label = {"from": "status", "to": "bigquery.label>state"}
+    assert check(app, config(label))["lacking_permissions"] == {"acme": ["bigquery.tables.update"]}
 
 
 def listings(monkeypatch):

@@ -6,8 +6,9 @@ from catalog_sync.rules.destinations.aspect_field import AspectField
 from catalog_sync.rules.destinations.bigquery import BigQueryDestination
 from catalog_sync.rules.destinations.description import Description
 from catalog_sync.rules.destinations.destination import Destination
+from catalog_sync.rules.destinations.label import Label
 
-BIGQUERY_KINDS: tuple[type[BigQueryDestination], ...] = (Description,)
+BIGQUERY_KINDS: tuple[type[BigQueryDestination], ...] = (Description, Label)
 KINDS: tuple[type[Destination], ...] = (*BIGQUERY_KINDS, AspectField)
 
 
