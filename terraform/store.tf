@@ -1,6 +1,6 @@
 locals {
-  # The collections of shared/catalog_sync/usecases/state/documents.py, and the Firestore adapter's chunks.
-  lasting_collections  = ["attributions", "configs", "conflicts", "id_links", "leases", "marks", "records", "state", "waiting"]
+  # The collections of shared/catalog_sync/usecases/state/, and the Firestore adapter's chunks.
+  lasting_collections  = ["attributions", "configs", "conflicts", "edges", "id_links", "leases", "marks", "origins", "records", "state", "waiting"]
   expiring_collections = ["changes", "chunks", "problems", "runs", "tickets"]
 
   # Queries use one of the other fields at a time (`first`, `second`, `tags`), which Firestore indexes by default.

@@ -21,6 +21,7 @@ from catalog_sync.usecases.state.jobs import read_job
 from catalog_sync.usecases.triggers.dispatch import dispatch
 from catalog_sync.usecases.triggers.poll import poll
 from catalog_sync.usecases.triggers.receive_message import receive_message, refuse_message
+from catalog_sync.usecases.upgrade.upgrade_store import upgrade_store
 
 log = structlog.get_logger()
 
@@ -63,7 +64,9 @@ class Functions:
         if request.method != "POST" or request.path not in routes:
             return Response(status=405 if request.path in routes else 404)
         try:
-            return Response(status=routes[request.path](self.services(function), request))
+            services = self.services(function)
+            upgrade_store(services)
+            return Response(status=routes[request.path](services, request))
         except (ServiceError, Contended) as error:
             log.warning("to be delivered again", function=function, error=repr(error))
             return Response(status=DELIVER_AGAIN)

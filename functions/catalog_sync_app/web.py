@@ -3,6 +3,7 @@
 from flask import Flask, Response, request
 
 from catalog_sync.usecases.services import Services
+from catalog_sync.usecases.upgrade.upgrade_store import upgrade_store
 from catalog_sync_app import api, console, context, guards
 from catalog_sync_app.api.errors import as_problem_details
 
@@ -15,6 +16,7 @@ def create_web(services: Services, default_caller: str = "local") -> Flask:
     app.config["MAX_CONTENT_LENGTH"] = app.config["MAX_FORM_MEMORY_SIZE"] = MAX_REQUEST_BYTES
     context.install(app, services, default_caller)
     guards.install(app, services.settings)
+    app.before_request(lambda: upgrade_store(services))
     app.register_error_handler(Exception, _answer_error)
     app.register_blueprint(api.blueprint)
     app.add_url_rule("/openapi.json", view_func=api.operations.get_openapi)

@@ -37,6 +37,7 @@ from catalog_sync.usecases.runs.recover import needing_an_owner, recover
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state.jobs import WatchJob, read_job
 from catalog_sync.usecases.triggers.dispatch import dispatch
+from catalog_sync.usecases.upgrade.upgrade_store import upgrade_store
 
 QUOTA_SHARES = {"worker": 0.95, "on_change": 0.04, "api": 0.01}
 """Limiters are per process, while quotas are per project."""
@@ -78,6 +79,7 @@ def laptop(settings: Settings, state_file: Path, work: Literal["none", "plans", 
         for close in (lock.release, store.close, queue.stop):
             stack.callback(close)
         services = _services(GoogleClients(settings), clock, store, queue, QUOTA_SHARES["worker"])
+        upgrade_store(services)
         if work == "all":
             _take_over(services, lock, state_file)
         elif needing_an_owner(services):
@@ -137,7 +139,7 @@ def _services(clients: GoogleClients, clock: Clock, store: Store, queue: Queue, 
         catalog=GoogleCatalog(clients, clock, pacer, projects),
         glossary=GoogleGlossary(clients, clock, pacer),
         term_links=GoogleTermLinks(clients, clock, pacer, projects),
-        lineage=GoogleLineage(clients, clock, pacer),
+        edge_sources=(GoogleLineage(clients, clock, pacer),),
         projects=projects,
     )
 

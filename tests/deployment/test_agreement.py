@@ -13,7 +13,7 @@ from catalog_sync.adapters.queue.cloud_tasks import DISPATCH_DEADLINE
 from catalog_sync.adapters.store.firestore import CHUNKS
 from catalog_sync.ports.pacing import Quota
 from catalog_sync.settings import Settings
-from catalog_sync.usecases.state import documents
+from catalog_sync.usecases.state import documents, propagation_documents
 from catalog_sync.usecases.state.repository import Repository
 from tests.deployment.applied import ROOT
 
@@ -45,7 +45,8 @@ def test_the_quotas_that_can_be_set_are_the_products():
 
 
 def test_each_collection_has_its_exemptions_and_those_that_expire_their_ttl(applied):
-    collections = {CHUNKS, *(each.collection for each in vars(documents).values() if isinstance(each, Repository))}
+    defined = vars(documents) | vars(propagation_documents)
+    collections = {CHUNKS, *(each.collection for each in defined.values() if isinstance(each, Repository))}
     expiring = {
         CHUNKS,
         *(each.collection for each in (documents.AUDIT, documents.RUNS, documents.TICKETS, documents.PROBLEMS)),

@@ -11,7 +11,7 @@ from catalog_sync.rules.model.directions import Direction
 from catalog_sync.rules.model.problems import Kind
 from catalog_sync.rules.reporting.explanation import ExplainedValue
 from catalog_sync.usecases.queries import explain
-from catalog_sync.usecases.queries.explain import ExplainedTerm
+from catalog_sync.usecases.queries.explain_terms import ExplainedTerm
 from catalog_sync.usecases.queries.status import status
 from catalog_sync.usecases.runs import pause
 from catalog_sync.usecases.state import audit, problems

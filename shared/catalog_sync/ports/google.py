@@ -1,12 +1,11 @@
-"""What the use cases need from BigQuery, Knowledge Catalog, Data Lineage and Resource Manager."""
+"""What the use cases need from BigQuery, Knowledge Catalog and Resource Manager."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, Protocol
 
 from catalog_sync.rules.model.google import (
     AspectPlace,
     AspectType,
-    Edge,
     Entry,
     GlossaryItem,
     Project,
@@ -72,20 +71,6 @@ class TermLinks(Protocol):
 
     def delete(self, name: str) -> None:
         """Does nothing where it is gone already. The caller takes the quota."""
-
-
-class Lineage(Protocol):
-    def also_in(self, locations: Iterable[str]) -> "Lineage":
-        """One that searches these locations as well."""
-
-    def downstream(self, roots: Collection[str], meanwhile: Callable[[], None] = ...) -> Iterator[Edge]:
-        """Every table-level edge that can be reached from these lineage names, at any depth, in any of our locations.
-
-        Where part cannot be read it yields all that can, and then raises. `meanwhile` follows each round of calls.
-        """
-
-    def last_seen(self, upstream: str, downstream: str) -> float | None:
-        """When Google last saw the job that makes this edge. None if it reports no such edge."""
 
 
 class Projects(Protocol):

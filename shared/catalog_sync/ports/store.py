@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Final, Literal, Protocol
 
-FORMAT: Final = 1
+FORMAT: Final = 2
 """Stamped on every document. A store written in a later format is refused, not misread."""
 
 ABSENT: Final = "absent"

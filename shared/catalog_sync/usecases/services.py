@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from catalog_sync.ports import google
 from catalog_sync.ports.collibra import Collibra
+from catalog_sync.ports.lineage import EdgeSource
 from catalog_sync.ports.pacing import Clock, Pacer
 from catalog_sync.ports.queue import Publisher, Queue
 from catalog_sync.ports.store import Store
@@ -27,7 +28,7 @@ class Services:
     catalog: google.Catalog
     glossary: google.Glossary
     term_links: google.TermLinks
-    lineage: google.Lineage
+    edge_sources: tuple[EdgeSource, ...]
     projects: google.Projects
     _caches: dict[object, Any] = field(default_factory=dict, init=False)
 

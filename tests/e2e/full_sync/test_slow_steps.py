@@ -70,7 +70,7 @@ def test_a_step_that_starts_over_again_and_again_is_no_progress(deploy, monkeypa
         app.clock.skip(50)
         raise Throttled(LINEAGE, "our share of the quota is used up")
 
-    monkeypatch.setattr(type(app.functions.services("worker").lineage), "downstream", never_fits)
+    monkeypatch.setattr(type(app.functions.services("worker").edge_sources[0]), "downstream", never_fits)
     run = ended(app)
 
     assert run["state"] == "failed"

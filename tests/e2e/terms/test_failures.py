@@ -201,7 +201,7 @@ def test_a_worker_killed_at_any_commit_finishes_later(deploy, monkeypatch):
 
     monkeypatch.setattr(Lease, "commit", commit_then_die)
     monkeypatch.setattr(Lease, "abandon", run_out)
-    for number in range(1, 7):
+    for number in range(1, 6):
         commits_left[0], term = number, [SECRET, EMAIL][number % 2]
         assign(app, "a", term)
         assert (len(dead), links(app)) == (number, {each: {term} for each in "abc"})

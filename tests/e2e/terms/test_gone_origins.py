@@ -57,10 +57,29 @@ def test_an_origin_that_cannot_be_read_stays_what_it_was(deploy, status):
 
 def test_origins_that_no_table_depends_on_are_not_read(deploy):
     origins = [f"o{n}" for n in range(20)]
-    estate = world([(each, "sink") for each in origins], {each: [SECRET] for each in origins})
+    estate = world("o0 sink, o1 elsewhere", {each: [SECRET] for each in origins})
     app = synced(deploy, estate, spreading(scope={"include": [path("sink")]}))
 
     with app.counting() as calls:
         app.repair()
 
     assert calls["bigquery.read"] == 1
+
+
+@pytest.mark.parametrize("other", ["a.y", "z.x"], ids=["a sibling column", "a second origin"])
+def test_another_holder_of_the_term_does_not_hide_a_gone_one(deploy, other):
+    app = synced(deploy, world("a b c, z b", {"a.x": [SECRET], other: [SECRET]}))
+    rename_column(app)
+    app.repair()
+
+    assert [each["path"] for each in app.problems(kind="origin_gone")] == [path("a") + ">x"]
+
+
+def test_many_dependents_are_counted_without_reading_each(deploy):
+    app = synced(deploy, world([("a", f"t{n}") for n in range(60)], {"a.x": [SECRET]}, google={"t0": None}))
+    rename_column(app)
+    with app.counting() as calls:
+        app.hint(path("a"))
+
+    assert "59 tables" in app.problems(kind="origin_gone")[0]["message"]
+    assert calls["bigquery.read"] < 5

@@ -135,3 +135,22 @@ def test_a_hint_reads_lineage_where_tables_were_synced_before(deploy, propagatin
     assign(app, "a", SECRET)
 
     assert holders(app) >= {"a", "acme>london>b", "acme>london>c"}
+
+
+@pytest.mark.parametrize("by", ["path", "asset"])
+def test_the_first_hint_about_a_table_in_a_new_location_has_lineage_read_there(deploy, by):
+    estate = across_regions("a acme>london>b acme>london>c", {"a": [SECRET], "acme>london>b": []})
+    app = deploy(estate, spreading(STATUS), lineage_locations=("us", "eu"))
+    app.hint(path("a"))
+
+    app.hint("acme>london>b") if by == "path" else app.edit_asset("acme>london>b", {"status": "Obsolete"})
+
+    assert holders(app) == {"a", "acme>london>b", "acme>london>c"}
+
+
+def test_each_edge_shows_its_source(deploy):
+    app = synced(deploy, world("a b", {"a": [SECRET]}))
+
+    assert [(each["sources"], each["collapsed"]) for each in app.listed("/v1/lineage", "edges")] == [
+        (["google"], False)
+    ]

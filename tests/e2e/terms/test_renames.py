@@ -79,3 +79,30 @@ def test_an_origin_may_be_renamed_while_its_term_is_missing(deploy):
     edit_term_and_hint(app, EMAIL, {"hidden": False})
 
     assert (holders(app, EMAIL), kinds(app)) == ({"a2", "b"}, [])
+
+
+@pytest.mark.parametrize("in_scope", [True, False])
+def test_an_origin_that_is_renamed_while_it_is_hidden_and_removed_keeps_its_edges(deploy, in_scope):
+    scope = {} if in_scope else {"exclude": [path("a*")]}
+    app = synced(deploy, world("a b c", {"a.x": [SECRET]}), spreading(scope=scope))
+    edit_assets(app, {"a.x": {"hidden": True}})
+    app.repair()
+    assert holders(app) == set()
+
+    rename_table(app, "a", "a2", announce=False)
+    edit_assets(app, {"a2.x": {"hidden": False}})
+    app.repair()
+
+    assert holders(app) - {"a2.x"} == {"b", "c"}
+
+
+def test_a_table_that_is_renamed_column_first_keeps_its_edges(deploy):
+    app = synced(deploy, world("a b c", {"a.x": [SECRET], "a": []}), spreading(scope={"exclude": [path("a*")]}))
+    app.edit_google(path("a2"), {"columns": {"x": {}, "y": {}}})
+    edit_assets(app, {"a.x": None, "a2.x": app.asset(asset_name("a.x"))})
+    edit_assets(app, {"a": None, "a2": app.asset(asset_name("a"))})
+    app.edit_google(path("a"), None)
+
+    app.repair()
+
+    assert holders(app) == {"b", "c"}

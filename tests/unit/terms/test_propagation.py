@@ -1,4 +1,4 @@
-"""The pure rules of propagation."""
+"""Which terms arrive where, checked against a graph library that knows nothing of ours."""
 
 import random
 
@@ -6,51 +6,65 @@ import networkx as nx
 import pytest
 
 from catalog_sync.rules.model.collibra import HeldTerm, Named
-from catalog_sync.rules.model.google import Edge
-from catalog_sync.rules.terms.origins import HandMade, Origins
-from catalog_sync.rules.terms.propagation import NEAREST, Attribution, Edges, Supply, can_receive, routes, supplies
-from catalog_sync.rules.terms.spread import Spread
+from catalog_sync.rules.terms.graph import Graph, KnownEdge, walk
+from catalog_sync.rules.terms.nodes import can_receive
+from catalog_sync.rules.terms.propagation import ORIGINS_KEPT, Attribution, arrivals, routes
 
-SECRET, EMAIL = (HeldTerm(name.lower(), name, Named("domain", "Privacy")) for name in ("Secret", "Email"))
-
-
-def edges_of(pairs):
-    edges = Edges()
-    for upstream, downstream in pairs:
-        edges.learn(Edge(upstream, downstream, 1))
-    return edges
+TERMS = {name: HeldTerm(name, name.title(), Named("domain", "Privacy")) for name in ("secret", "email")}
+NODES = list("abcdefghijkl")
 
 
-def attribution(*terms, pipeline="first"):
-    return Attribution("t", pipeline, tuple(Supply(term, 1, ("a",)) for term in terms))
+def graph_of(pairs):
+    return Graph(KnownEdge(upstream, downstream, {"google": 1}) for upstream, downstream in pairs)
 
 
-def test_counts_nearest_origins_and_routes_agree_with_one_search_an_origin():
+def random_case(draw):
+    pairs = {(draw.choice(NODES), draw.choice(NODES)) for _ in range(draw.randint(5, 30))}
+    held = {origin: ["secret"] for origin in draw.sample(NODES, draw.randint(1, 7))}
+    return pairs, held, set(draw.sample(NODES, draw.randint(0, 2)))
+
+
+def test_arrivals_and_routes_agree_with_one_search_an_origin():
     for seed in range(200):
-        draw, nodes = random.Random(seed), list("abcdefghijkl")
-        pairs = [(draw.choice(nodes), draw.choice(nodes)) for _ in range(draw.randint(5, 30))]
-        origins, stops = set(draw.sample(nodes, draw.randint(1, 7))), set(draw.sample(nodes, draw.randint(0, 2)))
-        graph = nx.DiGraph(pair for pair in pairs if pair[1] not in stops)
-        graph.add_nodes_from(nodes)
-        distances = {origin: nx.single_source_shortest_path_length(graph, origin) for origin in origins}
+        pairs, held, stops = random_case(random.Random(seed))
+        theirs = nx.DiGraph(pair for pair in pairs if pair[1] not in stops)
+        theirs.add_nodes_from(NODES)
+        distances = {origin: nx.single_source_shortest_path_length(theirs, origin) for origin in held}
 
-        found = dict(supplies(edges_of(pairs), SECRET, origins, stops.__contains__))
-        for node in nodes:
+        found = arrivals(graph_of(pairs), NODES, held, {}, lambda _, stops=stops: stops.__contains__)
+        for node in NODES:
             feeding = {origin: far[node] for origin, far in distances.items() if far.get(node)}
-            supply = found.get(node, Supply(SECRET, 0, ()))
-            assert supply.origins == len(feeding), seed
-            assert [feeding[each] for each in supply.nearest] == sorted(feeding.values())[:NEAREST], seed
-            shortest = routes(edges_of(pairs), origins, stops.__contains__, node)
+            given = Attribution(node, found[node]).giving(TERMS, "first").propagated
+            assert len(given) == bool(feeding), seed
+            assert all(set(each.origins) <= set(sorted(feeding)[:ORIGINS_KEPT]) for each in given), seed
+            shortest = routes(graph_of(pairs), held, stops.__contains__, node)
             assert {origin: len(route) - 1 for origin, route in shortest.items()} == feeding, seed
+            assert list(map(feeding.get, shortest)) == sorted(feeding.values()), seed
 
 
-def test_a_dropped_edge_comes_back_only_with_a_time_after_the_drop():
-    edges = edges_of(["ab"])
-    edges.drop("a", "b", now=10)
+def test_working_out_only_what_lies_below_a_change_gives_the_same_as_working_out_all():
+    for seed in range(200):
+        draw = random.Random(seed)
+        pairs, held, stops = random_case(draw)
 
-    assert (edges.learn(Edge("a", "b", 10)), edges.reach("a")) == (False, {"a"})
-    assert (edges.learn(Edge("a", "b", 11)), edges.reach("a")) == (True, {"a", "b"})
-    assert not edges.is_dropped(Edge("a", "b", 0))
+        def stops_for(_, stops=stops):
+            return stops.__contains__
+
+        stored = arrivals(graph_of(pairs), NODES, held, {}, stops_for)
+        for _ in range(10):
+            changed = draw.choice(NODES)
+            if draw.random() < 0.5:
+                held[changed] = draw.sample(sorted(TERMS), draw.randint(0, 2))
+            else:
+                pairs ^= {(draw.choice(NODES), changed)}
+            graph = graph_of(pairs)
+            below = set(walk(graph.fed_by, [changed]))
+            feeders = set().union(*map(graph.feeders_of, below)) - below
+            near = {origin: held[origin] for origin in held.keys() & (below | feeders)}
+
+            stored |= arrivals(graph, below, near, {each: stored[each] for each in feeders}, stops_for)
+
+            assert stored == arrivals(graph, NODES, held, {}, stops_for), seed
 
 
 @pytest.mark.parametrize("node", ["looker:dashboard.7", "bigquery:acme.sales", "acme>sales", "acme>_script1>anon"])
@@ -59,30 +73,9 @@ def test_only_lasting_tables_receive(node):
     assert not can_receive(node)
 
 
-def test_a_look_at_one_table_outranks_an_older_survey():
-    linked = frozenset(["secret"])
-    origins = Origins(selected={"secret"}, hand_made={"old": HandMade(linked, 1), "unlinked": HandMade(frozenset(), 3)})
-    origins.adopt_inventory({"unlinked": HandMade(linked, 2), "found": HandMade(linked, 2)}, started=2)
+def test_a_table_that_may_lose_nothing_keeps_its_old_terms_beside_the_new():
+    old = Attribution("t", {"secret": ("a",)}).giving(TERMS, "first")
+    new = Attribution("t", {"email": ("b",)}).giving(TERMS, "second").keeping(old)
 
-    assert origins.by_term() == {"secret": {"found"}}
-
-
-def test_a_table_is_synced_for_other_terms_but_not_for_another_attribution():
-    spread = Spread()
-    for new, stale, due in [
-        (attribution(SECRET), True, True),
-        (attribution(SECRET), False, False),
-        (attribution(SECRET, pipeline="second"), True, False),
-        (attribution(SECRET, EMAIL), True, True),
-        (None, True, True),
-    ]:
-        assert tuple(map(bool, spread.update({"t": new}))) == (stale, due)
-        spread.unfinished.clear()
-    assert spread.tables == set()
-
-
-def test_an_unfinished_table_is_stored_and_synced_again():
-    spread = Spread()
-    spread.update({"t": attribution(SECRET)})
-
-    assert spread.update({"t": attribution(SECRET)}) == ({"t"}, {"t"})
+    assert (new.term_names, new.pipeline) == ({"email": "Email", "secret": "Secret"}, "second")
+    assert new.arriving == {"email": ("b",)}

@@ -25,6 +25,28 @@ NO_TIME = 0.0
 """An edge's `seen` when the streaming search found it: its links carry no time. `last_seen` has it."""
 
 
+@dataclass(frozen=True)
+class _Direction:
+    name: str
+    near_end: str
+    """The end of a link that a search starts from."""
+    far_end: str
+
+    def next_node(self, edge: Edge) -> str:
+        return edge.downstream if self.far_end == "target" else edge.upstream
+
+
+_DOWN = _Direction("DOWNSTREAM", near_end="source", far_end="target")
+_UP = _Direction("UPSTREAM", near_end="target", far_end="source")
+
+
+@dataclass(frozen=True)
+class _Search:
+    direction: _Direction
+    payer: str
+    """The project whose quota is used."""
+
+
 @dataclass
 class _Step:
     """What one round of calls told us."""
@@ -37,6 +59,8 @@ class _Step:
 
 
 class GoogleLineage:
+    name = "google"
+
     def __init__(self, clients: GoogleClients, clock: Clock, pacer: Pacer) -> None:
         self._clients = clients
         self._call = Caller(LINEAGE, clients, clock, pacer)
@@ -48,10 +72,16 @@ class GoogleLineage:
         return wider
 
     def downstream(self, roots: Collection[str], meanwhile: Callable[[], None] = lambda: None) -> Iterator[Edge]:
+        return self._edges(roots, _DOWN, meanwhile)
+
+    def upstream(self, roots: Collection[str], meanwhile: Callable[[], None] = lambda: None) -> Iterator[Edge]:
+        return self._edges(roots, _UP, meanwhile)
+
+    def _edges(self, roots: Collection[str], direction: _Direction, meanwhile: Callable[[], None]) -> Iterator[Edge]:
         yielded: set[tuple[str, str]] = set()
         failure: ServiceError | None = None
         failed_in_a_row = 0
-        for step in self._walk(roots):
+        for step in self._walk(roots, direction):
             meanwhile()
             for edge in step.edges:
                 if (edge.upstream, edge.downstream) not in yielded:
@@ -66,50 +96,50 @@ class GoogleLineage:
 
     def last_seen(self, upstream: str, downstream: str) -> float | None:
         """When Google last saw the job that makes this edge; None if it reports no such edge."""
-        step = self._ask_each([upstream], self._payer([upstream]))
+        step = self._ask_each([upstream], _Search(_DOWN, self._payer([upstream])))
         if step.failure:
             raise step.failure
         return next((edge.seen for edge in step.edges if edge.downstream == downstream), None)
 
-    def _walk(self, roots: Collection[str]) -> Iterator[_Step]:
+    def _walk(self, roots: Collection[str], direction: _Direction) -> Iterator[_Step]:
         if not roots or not self._locations:
             return
-        payer = self._payer(roots)
+        search = _Search(direction, self._payer(roots))
         waiting = deque(sorted(set(roots)))
         reached = set(roots)
         finished: set[str] = set()
         streaming = True
         while nodes := _next_unfinished(waiting, finished):
             try:
-                steps = self._search(nodes, payer) if streaming else [self._ask_each(nodes, payer)]
+                steps = self._search(nodes, search) if streaming else [self._ask_each(nodes, search)]
             except ServiceError as error:
                 # The streaming search is in Preview. Asking node by node also confines a failure to its node.
                 streaming = not isinstance(error, Refused)
-                steps = [self._ask_each(nodes, payer)]
+                steps = [self._ask_each(nodes, search)]
             for step in steps:
                 yield step
                 finished |= step.finished
-                new = {edge.downstream for edge in step.edges} - reached
+                new = set(map(direction.next_node, step.edges)) - reached
                 reached |= new
                 waiting.extend(sorted(new))
 
-    def _search(self, nodes: Sequence[str], payer: str) -> list[_Step]:
-        """Finishes at least these nodes, and usually all that lies below them."""
-        step = self._stream(nodes, payer)
+    def _search(self, nodes: Sequence[str], search: _Search) -> list[_Step]:
+        """Finishes at least these nodes, and usually all that lies beyond them."""
+        step = self._stream(nodes, search)
         if step.finished:
             return [step]
         # Their own links filled the answer.
         if len(nodes) == 1:
-            return [self._ask_each(nodes, payer)]
+            return [self._ask_each(nodes, search)]
         half = len(nodes) // 2
-        return self._search(nodes[:half], payer) + self._search(nodes[half:], payer)
+        return self._search(nodes[:half], search) + self._search(nodes[half:], search)
 
-    def _stream(self, nodes: Sequence[str], payer: str) -> _Step:
+    def _stream(self, nodes: Sequence[str], search: _Search) -> _Step:
         request = {
-            "parent": f"projects/{payer}/locations/{self._locations[0]}",
+            "parent": f"projects/{search.payer}/locations/{self._locations[0]}",
             "locations": self._locations,
             "root_criteria": {"entities": {"entities": [{"fully_qualified_name": node} for node in nodes]}},
-            "direction": "DOWNSTREAM",
+            "direction": search.direction.name,
             "filters": {"entity_set": "ENTITIES"},
             "limits": {"max_depth": MAX_DEPTH, "max_results": MAX_LINKS},
         }
@@ -118,7 +148,7 @@ class GoogleLineage:
         unreachable = sorted({location for part in parts for location in part.unreachable})
         return _Step(
             edges=[_edge(link, NO_TIME) for link in links],
-            finished=_finished(nodes, links),
+            finished=_finished(nodes, links, search.direction),
             failure=Unavailable(LINEAGE, f"could not reach {', '.join(unreachable)}") if unreachable else None,
         )
 
@@ -126,9 +156,9 @@ class GoogleLineage:
         # To its end within the call, so that a stream that breaks is retried like any other failure.
         return [raw(part) for part in self._clients.lineage.search_lineage_streaming(request, **options)]
 
-    def _ask_each(self, nodes: Sequence[str], payer: str) -> _Step:
+    def _ask_each(self, nodes: Sequence[str], search: _Search) -> _Step:
         questions = [(node, location) for node in nodes for location in self._locations]
-        answers = in_parallel(lambda question: self._ask(*question, payer), questions, PARALLEL_READS)
+        answers = in_parallel(lambda question: self._ask(*question, search), questions, PARALLEL_READS)
         return _Step(
             # Newest first, since an edge may be stored in several locations and only the first is kept.
             edges=sorted((edge for answer in answers for edge in answer.edges), key=lambda edge: -edge.seen),
@@ -137,10 +167,10 @@ class GoogleLineage:
             answered=any(answer.failure is None for answer in answers),
         )
 
-    def _ask(self, node: str, location: str, payer: str) -> _Step:
+    def _ask(self, node: str, location: str, search: _Search) -> _Step:
         request = {
-            "parent": f"projects/{payer}/locations/{location}",
-            "source": {"fully_qualified_name": node},
+            "parent": f"projects/{search.payer}/locations/{location}",
+            search.direction.near_end: {"fully_qualified_name": node},
             "page_size": LARGEST_PAGE,
         }
         step = _Step()
@@ -165,12 +195,15 @@ def _next_unfinished(waiting: deque[str], finished: set[str]) -> list[str]:
     return nodes
 
 
-def _finished(roots: Iterable[str], links: Sequence[Any]) -> set[str]:
+def _finished(roots: Iterable[str], links: Sequence[Any], direction: _Direction) -> set[str]:
     """The nodes whose links all came back. The search is breadth first, so a full answer is cut in its last level."""
     whole_levels = max(link.depth for link in links) - 1 if len(links) >= MAX_LINKS else MAX_DEPTH
     if whole_levels < 1:
         return set()
-    return {*roots, *(link.target.fully_qualified_name for link in links if link.depth < whole_levels)}
+    return {
+        *roots,
+        *(getattr(link, direction.far_end).fully_qualified_name for link in links if link.depth < whole_levels),
+    }
 
 
 def _edge(link: Any, seen: float) -> Edge:

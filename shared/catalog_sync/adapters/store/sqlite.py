@@ -214,6 +214,9 @@ class SqliteStore:
             if self._is_blank():
                 for statement in _SCHEMA:
                     self._writer.execute(statement)
+            elif self._patiently("PRAGMA user_version")[0][0] < FORMAT:
+                # The documents are migrated next. From now on an earlier version must refuse the file.
+                self._writer.execute(f"PRAGMA user_version = {FORMAT}")
 
     def _is_blank(self) -> bool:
         """Refuses a file that is neither blank nor ours to read."""

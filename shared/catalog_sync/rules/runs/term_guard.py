@@ -10,7 +10,6 @@ from catalog_sync.rules.model.table_state import TableState, split_slot
 from catalog_sync.rules.planning import plan_links
 from catalog_sync.rules.runs.removal_guard import LIMITS, MAX_MISSING, is_too_much
 from catalog_sync.rules.terms import glossary
-from catalog_sync.rules.terms.origins import Origins
 
 LINKS = "links"
 VALUES = "`terms` values"
@@ -24,7 +23,10 @@ class Outlook:
 
     now: Mapping[str, Collection[str]]
     afterwards: Mapping[str, Collection[str]]
-    origins: Origins = field(default_factory=Origins)
+    labels: Mapping[str, str] = field(default_factory=dict)
+    """Of the propagated terms, by ID."""
+    relies_on: Mapping[str, set[str]] = field(default_factory=dict)
+    """By a term's ID: the IDs of the assets that it spreads from, and of the terms through which it is selected."""
 
     @property
     def losers(self) -> set[str]:
@@ -41,7 +43,7 @@ class TermCosts:
         self._total: Counter[tuple[str, str]] = Counter()
         self._lost: Counter[tuple[str, str]] = Counter()
         self._causes: dict[str, set[str]] = defaultdict(set)
-        self._labels = {term.id: glossary.label(term) for term in outlook.origins.terms.values()}
+        self._labels = dict(outlook.labels)
 
     def add(self, table_state: TableState) -> None:
         links = {
@@ -71,7 +73,7 @@ class TermCosts:
             total = self._total[term_id, what]
             if not is_too_much(lost, total):
                 continue
-            causes = self._causes[term_id] | self._outlook.origins.relied_on_by(term_id)
+            causes = self._causes[term_id] | self._outlook.relies_on.get(term_id, {term_id})
             domains = {self._domains[each] for each in causes & self._domains.keys()}
             names = ", ".join(sorted({repr(domain.name) for domain in domains}))
             message = (

@@ -1,44 +1,36 @@
 """Origins that Collibra has and Google lacks. Their terms still spread, but the data itself may be unlabelled."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Iterator, Mapping
 
-from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.collibra import HeldTerm
 from catalog_sync.rules.model.problems import Problem
 from catalog_sync.rules.terms import glossary
-from catalog_sync.rules.terms.propagation import Edges, IsStop
+from catalog_sync.rules.terms.graph import Graph, walk
+from catalog_sync.rules.terms.origins import Presence
+from catalog_sync.rules.terms.propagation import IsStop
 
 
-def dependents(
-    edges: Edges, places: Iterable[str], is_stop: IsStop, receivers: Collection[str], is_gone: Callable[[str], bool]
-) -> dict[str, set[str]]:
-    """For each gone table or column among the places that hold a term: the receivers that only gone ones supply.
+def reached_from(graph: Graph, origin: str, is_stop: IsStop) -> Iterator[str]:
+    def onward(node: str) -> list[str]:
+        return [each for each in graph.fed_by(node) if not is_stop(each)]
 
-    `is_gone` costs a call, so it is asked only about a place whose answer matters.
+    return (node for node in walk(onward, [origin]) if node != origin)
+
+
+def without_successor(places: Mapping[str, float], presence: Mapping[str, Presence]) -> list[str]:
+    """Of the places in one table that hold one term, each since some time: the gone ones that nothing has replaced.
+
+    A column that had the term all along is no successor. It says nothing of where the gone column's data went.
     """
-    supplied: set[str] = set()
-    gone = {}
-    for place in places:
-        below = _below(edges, paths.split_column(place)[0], is_stop, supplied)
-        if not any(node in receivers for node in below):
-            continue
-        if is_gone(place):
-            gone[place] = below
-        else:
-            supplied |= below
-    return {place: {node for node in below - supplied if node in receivers} for place, below in gone.items()}
-
-
-def _below(edges: Edges, origin: str, is_stop: IsStop, supplied: Collection[str]) -> set[str]:
-    """All beneath a supplied node is supplied too, so the walk ends there."""
-    reached = {origin}
-    frontier = [origin]
-    while frontier:
-        for node in edges.seen.get(frontier.pop(), ()):
-            if node not in reached and node not in supplied and not is_stop(node):
-                reached.add(node)
-                frontier.append(node)
-    return reached - {origin}
+    newest_present = 0.0
+    for place, since in places.items():
+        if not presence[place].is_gone:
+            newest_present = max(newest_present, since)
+    found = []
+    for place, since in sorted(places.items()):
+        if presence[place].is_gone and newest_present <= max(since, presence[place].last_present):
+            found.append(place)
+    return found
 
 
 def gone_problem(place: str, term: HeldTerm, tables: int) -> Problem:

@@ -1,171 +1,110 @@
-"""Which tables hold a propagating term themselves."""
+"""An origin is a table that holds a propagating term itself, in Collibra or by a hand-made link."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 
-from catalog_sync.rules.config.resolved import ResolvedConfig
-from catalog_sync.rules.config.schema import PropagationSection
-from catalog_sync.rules.config.scope import Patterns, Scope
 from catalog_sync.rules.model import paths
-from catalog_sync.rules.model.collibra import HeldTerm, Named, Term
-from catalog_sync.rules.model.digest import digest
+from catalog_sync.rules.model.collibra import Named
 from catalog_sync.rules.model.problems import Problem
-from catalog_sync.rules.terms.propagation import (
-    Attribution,
-    Edges,
-    IsStop,
-    Supply,
-    can_receive,
-    is_table,
-    reachable,
-    supplies,
-)
-from catalog_sync.rules.terms.term_selection import Selection
 
 
 @dataclass(frozen=True, slots=True)
 class Holding:
+    """One term that one asset gives to a table or column."""
+
     table: str
     term_id: str
     asset_id: str
     full_name: str
     domain: Named
     column: str = ""
+    since: float = 0
+    is_missing: bool = False
+    """Collibra no longer returns the asset. It counts until a run's closing step removes it."""
 
     @property
     def is_by_name(self) -> bool:
         """Rather than by an external ID."""
         return f">{self.table}>" in f"{self.full_name}>"
 
+    @property
+    def place(self) -> str:
+        return paths.join(self.table, self.column)
+
 
 @dataclass(frozen=True)
 class Presence:
-    """Of a table or a column, in Google."""
+    """Whether Google has a table or a column."""
 
-    is_gone: bool
-    looked: float
+    is_gone: bool = False
+    looked: float = 0
+    last_present: float = 0
 
 
 @dataclass(frozen=True)
-class HandMade:
-    """The terms that people have linked to a table in the catalog."""
-
-    term_ids: frozenset[str]
-    looked: float
-
-
-@dataclass
-class Origins:
-    terms: dict[str, Term] = field(default_factory=dict)
-    """The selected terms, and those through which they inherit."""
-    selected: set[str] = field(default_factory=set)
-    holdings: list[Holding] = field(default_factory=list)
-    hand_made: dict[str, HandMade] = field(default_factory=dict)
-    explored: dict[str, float] = field(default_factory=dict)
-    """When each origin's lineage was last read in full. One that is left out is due to be read."""
-    settled: str = ""
-    """The fingerprint that the stored attributions were computed from."""
-    sharded: str = ""
-    """A date-sharded table that a term reaches."""
+class Origin:
+    table: str
+    holdings: tuple[Holding, ...] = ()
+    removed: tuple[Holding, ...] = ()
+    """Those that were removed as missing. If the asset comes back under another name, the table was renamed."""
+    hand_made: frozenset[str] = frozenset()
+    """The IDs of the terms that people have linked to it in the catalog, selected or not."""
+    links_read: float = 0
+    term_ids: frozenset[str] = frozenset()
+    """The selected terms among all these, which spread from it."""
+    explored: float | None = None
+    """When the lineage below it was last read in full. None while that is due."""
     presence: dict[str, Presence] = field(default_factory=dict)
-    gone: list[Problem] = field(default_factory=list)
-    """About the origins that Google lacks."""
-    locations: dict[str, str] = field(default_factory=dict)
-    """Of the datasets that we sync. Lineage is read there."""
-    unlocated: set[str] = field(default_factory=set)
-    """Datasets that hints have named since lineage was last read."""
-
-    def by_term(self, among: Collection[str] | None = None) -> dict[str, set[str]]:
-        """The origins of each selected term that has any."""
-        tables: dict[str, set[str]] = defaultdict(set)
-        for holding in self.holdings:
-            tables[holding.term_id].add(holding.table)
-        for table, linked in self.hand_made.items():
-            for term_id in linked.term_ids:
-                tables[term_id].add(table)
-        wanted = self.selected if among is None else self.selected.intersection(among)
-        return {term_id: tables[term_id] for term_id in sorted(tables.keys() & wanted)}
-
-    def tables(self, among: Collection[str] | None = None) -> set[str]:
-        return set().union(*self.by_term(among).values())
-
-    def places_by_term(self) -> dict[str, list[str]]:
-        """The paths of the tables and columns that hold each selected term."""
-        places: dict[str, set[str]] = defaultdict(set)
-        for holding in self.holdings:
-            places[holding.term_id].add(paths.join(holding.table, holding.column))
-        for table, linked in self.hand_made.items():
-            for term_id in linked.term_ids:
-                places[term_id].add(table)
-        return {term_id: sorted(places[term_id]) for term_id in sorted(places.keys() & self.selected)}
-
-    def relied_on_by(self, term_id: str) -> set[str]:
-        """The IDs of the assets that a term spreads from, and of the terms through which it is selected."""
-        parents = {term.id: term.parent_ids for term in self.terms.values()}
-        return reachable(parents, [term_id]) | {each.asset_id for each in self.holdings if each.term_id == term_id}
-
-    def learn_locations(self, found: Mapping[str, str], always: Iterable[str]) -> bool:
-        """Says whether one is new. Then no origin's lineage has been read in full."""
-        is_new = not {*always, *self.locations.values()}.issuperset(found.values())
-        self.locations |= found
-        if is_new:
-            self.explored.clear()
-        return is_new
-
-    def terms_in_use(self) -> dict[str, Term]:
-        """Those that have an origin or an heir. No other needs remembering once Collibra stops returning it."""
-        used = set(self.by_term()).union(*(term.parent_ids for term in self.terms.values()))
-        return {term_id: term for term_id, term in self.terms.items() if term_id in used}
-
-    def fingerprint(self, config_version: int) -> str:
-        """Of all that attributions follow from, but for the edges."""
-        parts = ((self.terms[term_id], sorted(tables)) for term_id, tables in self.by_term().items())
-        return digest(config_version, *parts)
-
-    def adopt_inventory(self, found: Mapping[str, HandMade], started: float) -> None:
-        """A look at one table that is newer than the survey stands."""
-        newer = {table: each for table, each in self.hand_made.items() if each.looked > started}
-        self.hand_made = {table: each for table, each in found.items() if each.term_ids} | newer
+    """By the path of each place that holds a term."""
+    gone: tuple[Problem, ...] = ()
+    """About the places that Google lacks."""
 
     @property
-    def unexplored(self) -> set[str]:
-        return self.tables() - self.explored.keys()
+    def is_empty(self) -> bool:
+        return not (self.holdings or self.removed or self.hand_made or self.links_read)
 
-    def doubt_lineage(self, tables: Iterable[str], since: float) -> None:
-        for table in tables:
-            if self.explored.get(table, since) < since:
-                del self.explored[table]
+    @property
+    def is_unexplored(self) -> bool:
+        return bool(self.term_ids) and self.explored is None
 
-    def doubt_newcomers(self, before: Mapping[str, set[str]]) -> None:
+    @property
+    def all_term_ids(self) -> frozenset[str]:
+        """Selected or not."""
+        return self.hand_made.union(each.term_id for each in self.holdings)
+
+    def was_explored_since(self, time: float) -> bool:
+        return self.explored is not None and self.explored >= time
+
+    def spreading(self, selected: Collection[str]) -> "Origin":
         """A term starts from a table along today's edges, even if another term has started there before."""
-        newcomers = set().union(*(tables - before.get(term, set()) for term, tables in self.by_term().items()))
-        self.explored = {table: self.explored[table] for table in (self.tables() - newcomers) & self.explored.keys()}
+        term_ids = self.all_term_ids.intersection(selected)
+        if not term_ids:
+            return replace(self, term_ids=term_ids, explored=None, presence={}, gone=())
+        if term_ids - self.term_ids:
+            return replace(self, term_ids=term_ids, explored=None)
+        return replace(self, term_ids=term_ids)
+
+    def with_holdings(self, holdings: Iterable[Holding], now: float) -> "Origin":
+        """Each keeps the time when we first saw it here."""
+        first_seen = {(each.asset_id, each.term_id, each.full_name): each.since for each in self.holdings}
+        dated = set()
+        for each in holdings:
+            dated.add(replace(each, since=first_seen.get((each.asset_id, each.term_id, each.full_name), now)))
+        return replace(self, holdings=tuple(sorted(dated, key=_order)))
+
+    def with_inventory(self, hand_made: frozenset[str], started: float) -> "Origin":
+        """A look at this one table that is newer than the run's inventory of links stands."""
+        if self.links_read > started:
+            return self
+        return replace(self, hand_made=hand_made, links_read=0)
+
+    def places_of(self, term_id: str) -> dict[str, float]:
+        """The paths of the table and columns that hold the term, with since when."""
+        places = {each.place: each.since for each in self.holdings if each.term_id == term_id}
+        if term_id in self.hand_made:
+            places.setdefault(self.table, 0)
+        return places
 
 
-def stops_for(section: PropagationSection, selection: Selection, term_id: str) -> IsStop:
-    """A stop is for the very terms and groups that it lists, and not for their heirs."""
-    stops = Patterns([each.path for each in section.stop if not each.terms or term_id in selection.named(each.terms)])
-    return lambda node: bool(stops.texts) and is_table(node) and stops.cover(node)
-
-
-def attribute(scope: Scope, selection: Selection, origins: Origins, edges: Edges) -> dict[str, Attribution]:
-    by_node: dict[str, list[Supply]] = defaultdict(list)
-    for term_id, tables in origins.by_term().items():
-        term, is_stop = origins.terms[term_id], stops_for(selection.section, selection, term_id)
-        for node, supply in supplies(edges, HeldTerm(term.id, term.name, term.domain), tables, is_stop):
-            by_node[node].append(supply)
-    receiving = (node for node in by_node if can_receive(node) and node in scope)
-    return {node: Attribution(node, selection.section.name, tuple(by_node[node])) for node in receiving}
-
-
-def terms_without(
-    gone: Collection[str], config: ResolvedConfig, section: PropagationSection, origins: Origins, edges: Edges
-) -> dict[str, set[str]]:
-    """The IDs of the terms that each table would get if these assets and terms were gone."""
-    terms = {term_id: term for term_id, term in origins.terms.items() if term_id not in gone}
-    selection = Selection(section, config.names.pinned, terms)
-    holdings = [each for each in origins.holdings if each.asset_id not in gone]
-    left = replace(origins, terms=terms, selected=selection.selected(), holdings=holdings)
-    attributions = attribute(config.scope, selection, left, edges)
-    return {table: {term.id for term in each.terms} for table, each in attributions.items()}
+def _order(holding: Holding) -> tuple[str, str, str]:
+    return holding.column, holding.term_id, holding.asset_id

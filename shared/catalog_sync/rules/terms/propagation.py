@@ -1,176 +1,126 @@
-"""Which tables a term reaches. Computed from the present state alone, so the order of events cannot matter.
+"""Which terms reach which nodes. It follows from the present origins and edges alone, so order cannot matter.
 
-A node is a table's path, or the lineage name of anything else, which terms only pass through.
+Each node's `Attribution` records what arrives there. After a change, only the nodes below it are worked out again:
+what enters that part of the graph is read from the attributions of the nodes just above it.
 """
 
-from collections import deque
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections import defaultdict, deque
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
 
-from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.collibra import HeldTerm
-from catalog_sync.rules.model.google import Edge
+from catalog_sync.rules.terms.graph import Graph
 
-# Imported where it is used, so that a function which propagates nothing starts without it.
-if TYPE_CHECKING:
-    import networkx as nx
-
-NEAREST = 3
 IsStop = Callable[[str], bool]
+Arriving = dict[str, tuple[str, ...]]
+"""By a term's ID, the first origins by name that reach a node."""
+
+ORIGINS_KEPT = 2
+"""Two tell whether a node is reached by any origin but itself, as in a cycle. More would only add writes."""
 
 
 @dataclass(frozen=True)
-class Supply:
-    """A propagated term on one table."""
-
+class PropagatedTerm:
     term: HeldTerm
-    origins: int
-    nearest: tuple[str, ...]
+    origins: tuple[str, ...]
+    """A few of those that supply it."""
 
 
 @dataclass(frozen=True)
 class Attribution:
-    table: str
-    pipeline: str
-    supplies: tuple[Supply, ...]
+    node: str
+    arriving: Arriving = field(default_factory=dict)
+    pipeline: str = ""
+    propagated: tuple[PropagatedTerm, ...] = ()
+    """What the table is given. That is what arrives, unless the table is out of scope or nothing may be retracted."""
 
     @property
     def terms(self) -> tuple[HeldTerm, ...]:
-        return tuple(supply.term for supply in self.supplies)
+        return tuple(each.term for each in self.propagated)
+
+    @property
+    def term_names(self) -> dict[str, str]:
+        """By ID. The table needs a sync only when these change."""
+        return {term.id: term.name for term in self.terms}
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.arriving and not self.propagated
+
+    def giving(self, terms: Mapping[str, HeldTerm], pipeline: str) -> "Attribution":
+        """With each term that arrives from another table."""
+        propagated = []
+        for term_id, origins in sorted(self.arriving.items()):
+            others = tuple(origin for origin in origins if origin != self.node)
+            if others:
+                term = terms[term_id]
+                propagated.append(PropagatedTerm(HeldTerm(term.id, term.name, term.domain), others))
+        return replace(self, pipeline=pipeline, propagated=tuple(propagated))
 
     def keeping(self, old: "Attribution") -> "Attribution":
         """With the terms that it has lost since, too."""
-        by_term = {supply.term.id: supply for supply in (*old.supplies, *self.supplies)}
-        return replace(self, supplies=tuple(by_term[term_id] for term_id in sorted(by_term)))
+        by_id = {each.term.id: each for each in (*old.propagated, *self.propagated)}
+        propagated = tuple(by_id[term_id] for term_id in sorted(by_id))
+        return replace(self, pipeline=self.pipeline or old.pipeline, propagated=propagated)
 
 
-@dataclass
-class Edges:
-    """Every edge that we ever saw, because Google forgets them after 30 days."""
+def arrivals(
+    graph: Graph,
+    nodes: Collection[str],
+    held: Mapping[str, Collection[str]],
+    passed_on: Mapping[str, Arriving],
+    stops: Callable[[str], IsStop],
+) -> dict[str, Arriving]:
+    """What arrives at each of the nodes, which must include all that lies below them.
 
-    seen: dict[str, dict[str, float]] = field(default_factory=dict)
-    """When, by upstream and downstream node."""
-    dropped: dict[str, dict[str, float]] = field(default_factory=dict)
+    `held` has the terms of the origins among the nodes and their feeders, and `passed_on` what arrives at the feeders.
+    """
+    starts: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for origin, term_ids in held.items():
+        for term_id in term_ids:
+            starts[term_id][origin].append(origin)
+    for feeder, arriving in passed_on.items():
+        for term_id, origins in arriving.items():
+            for origin in origins:
+                starts[term_id][origin].append(feeder)
 
-    def learn(self, edge: Edge) -> bool:
-        """Says whether that was news."""
-        return self.note_seen(node_of(edge.upstream), node_of(edge.downstream), edge.seen)
-
-    def note_seen(self, upstream: str, downstream: str, at: float) -> bool:
-        if at <= self._latest(upstream, downstream):
-            return False
-        self.seen.setdefault(upstream, {})[downstream] = at
-        self.dropped.get(upstream, {}).pop(downstream, None)
-        return True
-
-    def note_dropped(self, upstream: str, downstream: str, at: float) -> bool:
-        if at <= self._latest(upstream, downstream):
-            return False
-        self.dropped.setdefault(upstream, {})[downstream] = at
-        self.seen.get(upstream, {}).pop(downstream, None)
-        return True
-
-    def _latest(self, upstream: str, downstream: str) -> float:
-        return max(times.get(upstream, {}).get(downstream, -1) for times in (self.seen, self.dropped))
-
-    def drop(self, upstream: str, downstream: str, now: float) -> None:
-        self.dropped.setdefault(upstream, {})[downstream] = max(now, self.seen[upstream].pop(downstream))
-
-    def is_dropped(self, edge: Edge) -> bool:
-        return node_of(edge.downstream) in self.dropped.get(node_of(edge.upstream), {})
-
-    def first_sharded(self, roots: Iterable[str]) -> str:
-        """Lineage has one node for all of a date-sharded table's shards, and the catalog has no table of that name."""
-        return min((node for node in self.reach(roots) if node.startswith("bigquery:sharded:")), default="")
-
-    def reach(self, roots: Iterable[str]) -> set[str]:
-        return reachable(self.seen, roots)
+    found: dict[str, Arriving] = {node: {} for node in nodes}
+    for term_id in sorted(starts):
+        for node, reaching in _spread(graph, nodes, starts[term_id], stops(term_id)).items():
+            found[node][term_id] = tuple(reaching)
+    return found
 
 
-def reachable(onward: Mapping[str, Iterable[str]], roots: Iterable[str]) -> set[str]:
-    reached = set(roots)
-    frontier = list(reached)
-    while frontier:
-        fresh = set(onward.get(frontier.pop(), ())) - reached
-        reached |= fresh
-        frontier += fresh
-    return reached
+def _spread(
+    graph: Graph, nodes: Collection[str], starts: Mapping[str, list[str]], is_stop: IsStop
+) -> dict[str, list[str]]:
+    """One term. Nothing enters a stop, but its own terms leave it.
+
+    All below a node that has its share of origins have theirs too, so each edge is followed at most twice.
+    """
+    reaching: dict[str, list[str]] = {}
+    for origin in sorted(starts):
+        frontier = list(starts[origin])
+        while frontier:
+            for node in graph.fed_by(frontier.pop()):
+                known = reaching.get(node, [])
+                if node in nodes and len(known) < ORIGINS_KEPT and origin not in known and not is_stop(node):
+                    reaching[node] = [*known, origin]
+                    frontier.append(node)
+    return reaching
 
 
-def node_of(lineage_name: str) -> str:
-    return paths.from_lineage_name(lineage_name) or lineage_name
-
-
-def lineage_name_of(node: str) -> str:
-    return node if paths.naming_fault(node) else paths.to_lineage_name(node)
-
-
-def is_table(node: str) -> bool:
-    return not paths.naming_fault(node) and not paths.is_dataset(node)
-
-
-def can_receive(node: str) -> bool:
-    """Datasets whose name starts with `_` are BigQuery's own, for temporary tables."""
-    return is_table(node) and not paths.levels(node)[1].startswith("_")
-
-
-def flow(edges: Edges, origins: Collection[str], is_stop: IsStop) -> "nx.DiGraph[str]":
-    """The edges along which one term travels. Nothing enters a stop, but its own terms leave it."""
-    import networkx as nx
-
-    graph: nx.DiGraph[str] = nx.DiGraph()
-    graph.add_nodes_from(sorted(origins))
-    frontier = deque(graph)
+def routes(graph: Graph, origins: Collection[str], is_stop: IsStop, table: str) -> dict[str, list[str]]:
+    """A shortest route from each origin that supplies the table, nearest first."""
+    found = {table: [table]}
+    frontier = deque([table])
     while frontier:
         node = frontier.popleft()
-        onward = sorted(each for each in edges.seen.get(node, ()) if each != node and not is_stop(each))
-        frontier += (each for each in onward if each not in graph)
-        graph.add_edges_from((node, each) for each in onward)
-    return graph
-
-
-def supplies(edges: Edges, term: HeldTerm, origins: Collection[str], is_stop: IsStop) -> Iterator[tuple[str, Supply]]:
-    graph = flow(edges, origins, is_stop)
-    counts, nearest = _origin_counts(graph, origins), _nearest_origins(graph, origins)
-    return ((node, Supply(term, count, nearest[node])) for node, count in counts.items() if count)
-
-
-def _origin_counts(graph: "nx.DiGraph[str]", origins: Collection[str]) -> dict[str, int]:
-    """Each origin is one bit, and each cycle one node, so 5,000 origins take one pass. No node counts itself."""
-    import networkx as nx
-
-    bits = {origin: 1 << n for n, origin in enumerate(origins)}
-    condensed = nx.condensation(graph)
-    arriving: dict[int, int] = {}
-    counts = {}
-    for part in nx.topological_sort(condensed):
-        members, mask = condensed.nodes[part]["members"], arriving.pop(part, 0)
-        for node in members:
-            mask |= bits.get(node, 0)
-        counts.update({node: mask.bit_count() - (node in bits) for node in members})
-        for onward in condensed.successors(part):
-            arriving[onward] = arriving.get(onward, 0) | mask
-    return counts
-
-
-def _nearest_origins(graph: "nx.DiGraph[str]", origins: Collection[str]) -> Mapping[str, tuple[str, ...]]:
-    found: dict[str, list[str]] = {node: [node] if node in origins else [] for node in graph}
-    frontier = deque((origin, origin) for origin in sorted(origins))
-    while frontier:
-        node, origin = frontier.popleft()
-        for onward in graph.successors(node):
-            # One spare, because a node's list may hold the node itself.
-            if len(found[onward]) <= NEAREST and origin not in found[onward]:
-                found[onward].append(origin)
-                frontier.append((onward, origin))
-    return {node: tuple(each for each in several if each != node)[:NEAREST] for node, several in found.items()}
-
-
-def routes(edges: Edges, origins: Collection[str], is_stop: IsStop, table: str) -> dict[str, list[str]]:
-    """A shortest route from each origin that supplies the table, nearest first."""
-    import networkx as nx
-
-    graph = flow(edges, origins, is_stop)
-    found = nx.single_source_shortest_path(graph.reverse(copy=False), table) if table in graph else {}
-    return {origin: route[::-1] for origin, route in found.items() if origin in origins and origin != table}
+        if is_stop(node):
+            continue
+        for feeder in sorted(graph.feeders_of(node)):
+            if feeder not in found:
+                found[feeder] = [feeder, *found[node]]
+                frontier.append(feeder)
+    del found[table]
+    return {node: route for node, route in found.items() if node in origins}

@@ -2,15 +2,40 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 from catalog_sync.rules.config.schema import DEFAULT_TARGET_TERM, PropagationSection
+from catalog_sync.rules.config.scope import Patterns
 from catalog_sync.rules.model.collibra import RelationType, Term
 from catalog_sync.rules.model.mistakes import Mistake, Place, suggestion
 from catalog_sync.rules.terms.glossary import label
-from catalog_sync.rules.terms.propagation import reachable
+from catalog_sync.rules.terms.graph import walk
+from catalog_sync.rules.terms.nodes import is_table
+from catalog_sync.rules.terms.propagation import IsStop
 
 RELATION = "relation"
+
+
+@dataclass(frozen=True)
+class SelectedTerms:
+    """The selection as the last pass found it."""
+
+    config_version: int = 0
+    terms: dict[str, Term] = field(default_factory=dict)
+    """The selected terms, and those through which they inherit."""
+    selected: frozenset[str] = frozenset()
+
+    def changed_in(self, newer: "SelectedTerms") -> set[str]:
+        """The IDs of the terms that have joined or left the selection, or are selected and not as they were."""
+        changed = set(self.selected ^ newer.selected)
+        for term_id in self.selected & newer.selected:
+            if self.terms[term_id] != newer.terms[term_id]:
+                changed.add(term_id)
+        return changed
+
+    def with_ancestors(self, term_id: str) -> set[str]:
+        parents = {term.id: term.parent_ids for term in self.terms.values()}
+        return set(walk(lambda each: parents.get(each, ()), [term_id]))
 
 
 def _named_places(section: PropagationSection) -> Iterator[tuple[Place, str]]:
@@ -84,6 +109,7 @@ class Selection:
                 self._heirs[parent].append(term.id)
             for key in (term.id, term.domain.id, *(each.id for each in term.communities)):
                 self._members[key].add(term.id)
+        self._all_stops = Patterns([each.path for each in section.stop])
         self._targets = section.target_terms or (() if section.term_groups else (DEFAULT_TARGET_TERM,))
 
     def unreadable(self) -> list[str]:
@@ -103,8 +129,18 @@ class Selection:
         heirs = self._with_heirs(self._targets)
         return heirs & in_groups if self.section.term_groups else heirs
 
+    def stops_for(self, term_id: str) -> IsStop:
+        """A stop is for the very terms and groups that it lists, and not for their heirs."""
+        stops = Patterns(
+            [each.path for each in self.section.stop if not each.terms or term_id in self.named(each.terms)]
+        )
+        return lambda node: bool(stops.texts) and is_table(node) and stops.cover(node)
+
+    def is_stop_for_any_term(self, node: str) -> bool:
+        return is_table(node) and self._all_stops.cover(node)
+
     def _with_heirs(self, names: Iterable[str]) -> set[str]:
-        return reachable(self._heirs, self.named(names))
+        return set(walk(lambda term_id: self._heirs.get(term_id, ()), self.named(names)))
 
     def named(self, names: Iterable[str]) -> set[str]:
         return {term for name in names for term in self._meant_by(f"term:{name}")}

@@ -14,37 +14,22 @@ from catalog_sync.rules.model.table_state import Conflict, TableState
 from catalog_sync.rules.planning.plan import Plan, make_plan
 from catalog_sync.rules.planning.snapshot import SyncOptions, TableSnapshot
 from catalog_sync.rules.reporting.explanation import ExplainedValue, explain_values
-from catalog_sync.rules.terms import glossary
-from catalog_sync.rules.terms.origins import Origins, stops_for
-from catalog_sync.rules.terms.propagation import Attribution, Edges, routes
-from catalog_sync.rules.terms.term_selection import Selection
+from catalog_sync.rules.terms.propagation import Attribution
 from catalog_sync.usecases import external_ids
 from catalog_sync.usecases.config import config_cache
 from catalog_sync.usecases.external_ids import ShownExternalId
+from catalog_sync.usecases.queries.explain_terms import ExplainedTerm, explain_terms
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state import audit, problems
 from catalog_sync.usecases.state.audit import AuditLine
 from catalog_sync.usecases.state.control import read_control
-from catalog_sync.usecases.state.documents import ATTRIBUTIONS, EDGES, ORIGINS, TABLE_STATES
+from catalog_sync.usecases.state.documents import TABLE_STATES
+from catalog_sync.usecases.state.propagation_documents import ATTRIBUTIONS
 from catalog_sync.usecases.state.published_terms import published_in
 from catalog_sync.usecases.tables.read_collibra import read_collibra
 from catalog_sync.usecases.tables.read_google import GoogleReader
 
 RECENT = 20
-MAX_ROUTES = 10
-
-
-@dataclass(frozen=True)
-class ExplainedTerm:
-    term: str
-    direct: bool
-    origins: list[str] = field(default_factory=list)
-    """All of them, nearest first."""
-    pipeline: str | None = None
-    routes: list[list[str]] = field(default_factory=list)
-    """From the nearest few."""
-    columns: list[str] = field(default_factory=list)
-    """The columns that hold it."""
 
 
 @dataclass(frozen=True)
@@ -98,7 +83,7 @@ def explain(services: Services, path: str) -> Explanation:
         notes=found.notes,
         links=external_ids.links_to_identifier(services, CATALOG_ISSUER if is_entry else BIGQUERY_ISSUER, spelled),
         values=explain_values(snapshot, plan, column, found.obstacle),
-        terms=list(_terms(services, snapshot, column, attribution)),
+        terms=explain_terms(services, snapshot, column, attribution),
         conflicts=[each for each in table_state.conflicts if paths.covers(spelled.lower(), each.path.lower())],
         problems=raised,
         changes=audit.recent_changes(services, spelled, RECENT),
@@ -118,7 +103,7 @@ def _checked(services: Services, path: str) -> tuple[str, str]:
 def _look_at_both_sides(
     services: Services, config: ResolvedConfig, table_state: TableState, attribution: Attribution | None
 ) -> _Findings:
-    propagated = [supply.term for supply in attribution.supplies] if attribution else []
+    propagated = attribution.terms if attribution else ()
     options = SyncOptions(describe_datasets=services.settings.dataset_descriptions)
     published = published_in(services, config.glossary)
     found = _Findings(
@@ -181,44 +166,3 @@ def _foreseen(plan: Plan, path: str, raised: list[Listed]) -> Iterator[str]:
     """The problems that the next sync would raise."""
     messages = dict.fromkeys(each.message for each in plan.problems if each.path.lower() == path.lower())
     return (message for message in messages if not any(each.message.startswith(message) for each in raised))
-
-
-def _terms(
-    services: Services, snapshot: TableSnapshot, column: str, attribution: Attribution | None
-) -> Iterator[ExplainedTerm]:
-    held = [(each.column, each.asset.terms) for each in snapshot.assets.live] + [
-        (each.column, each.terms) for each in snapshot.assets.kept
-    ]
-    labels, places = {}, dict[str, list[str]]()
-    for name, terms in held:
-        for term in terms if not column or snapshot.key_of(name) == snapshot.key_of(column) else ():
-            labels[term.id] = glossary.label(term)
-            places.setdefault(term.id, []).append(name)
-    origins = (ORIGINS.one(services.store) if not column and snapshot.config.document.uses_terms else None) or Origins()
-    by_term = origins.by_term(origins.terms)
-    for term_id in (each for each, tables in by_term.items() if snapshot.table in tables):
-        labels.setdefault(term_id, glossary.label(origins.terms[term_id]))
-        places.setdefault(term_id, [])
-    supplies = {each.term.id: each for each in attribution.supplies} if attribution and not column else {}
-    labels = {term_id: glossary.label(each.term) for term_id, each in supplies.items()} | labels
-    edges = (EDGES.one(services.store) if supplies else None) or Edges()
-    for term_id, label in sorted(labels.items(), key=lambda item: item[1]):
-        found = _routes(snapshot, origins, edges, term_id, by_term.get(term_id, set())) if term_id in supplies else {}
-        yield ExplainedTerm(
-            term=label,
-            direct=term_id in places,
-            origins=list(found or (supplies[term_id].nearest if term_id in supplies else ())),
-            pipeline=attribution.pipeline if attribution and term_id in supplies else None,
-            routes=list(found.values())[:MAX_ROUTES],
-            columns=[name for name in places.get(term_id, []) if name],
-        )
-
-
-def _routes(
-    snapshot: TableSnapshot, origins: Origins, edges: Edges, term_id: str, tables: set[str]
-) -> dict[str, list[str]]:
-    section = snapshot.config.document.propagation
-    if section is None:
-        return {}
-    is_stop = stops_for(section, Selection(section, snapshot.config.names.pinned, origins.terms), term_id)
-    return routes(edges, tables, is_stop, snapshot.table)

@@ -1,26 +1,19 @@
 """Lists the lineage edges that we remember."""
 
-from dataclasses import dataclass
-
-from catalog_sync.rules.model import paths
-from catalog_sync.rules.terms.propagation import Edges
+from catalog_sync.rules.terms.graph import KnownEdge
 from catalog_sync.usecases.services import Services
-from catalog_sync.usecases.state.documents import EDGES
-
-
-@dataclass(frozen=True, order=True)
-class KnownEdge:
-    upstream: str
-    downstream: str
-    last_seen: float
+from catalog_sync.usecases.state.documents import beneath
+from catalog_sync.usecases.state.propagation_documents import EDGES
 
 
 def edges_at(services: Services, path: str) -> list[KnownEdge]:
     """Those with an end at or beneath the path; all, without one."""
-    edges = EDGES.one(services.store) or Edges()
-    return sorted(
-        KnownEdge(upstream, downstream, seen)
-        for upstream, onward in edges.seen.items()
-        for downstream, seen in onward.items()
-        if not path or paths.covers(path, upstream) or paths.covers(path, downstream)
-    )
+    if path:
+        found = [
+            *EDGES.each(services.store, "first", beneath(path)),
+            *EDGES.each(services.store, "second", beneath(path)),
+        ]
+    else:
+        found = list(EDGES.each(services.store))
+    live = {edge.ends: edge for edge in found if edge.is_live}
+    return [live[ends] for ends in sorted(live)]

@@ -10,10 +10,12 @@ from catalog_sync.rules.model.problems import Problem
 from catalog_sync.rules.runs import removal_guard
 from catalog_sync.rules.runs.run import BATCH_TABLES, Run
 from catalog_sync.rules.runs.term_guard import TermCosts
+from catalog_sync.rules.terms.term_selection import SelectedTerms
 from catalog_sync.usecases.scheduling.time_slice import TimeSlice
 from catalog_sync.usecases.services import Services
-from catalog_sync.usecases.state.documents import ORIGINS, TABLE_STATES
-from catalog_sync.usecases.terms.update_terms import outlook_for_run
+from catalog_sync.usecases.state.documents import TABLE_STATES
+from catalog_sync.usecases.state.propagation_documents import ORIGINS, SELECTED_TERMS
+from catalog_sync.usecases.terms.outlook import outlook_for_run
 
 
 def held_domains(
@@ -72,9 +74,11 @@ def _synced_by_domain(
             for term in source.terms:
                 count(term.domain.id, term.id)
         time_slice.keep_leases()
-    origins = ORIGINS.one(services.store)
-    for holding in origins.holdings if origins else ():
-        count(holding.domain.id, holding.asset_id)
-        if origins and (held := origins.terms.get(holding.term_id)):
-            count(held.domain.id, held.id)
+    terms = (SELECTED_TERMS.one(services.store) or SelectedTerms()).terms
+    for origin in ORIGINS.each(services.store):
+        for holding in origin.holdings:
+            count(holding.domain.id, holding.asset_id)
+            if held := terms.get(holding.term_id):
+                count(held.domain.id, held.id)
+        time_slice.keep_leases()
     return {domain_id: len(members) for domain_id, members in synced.items()}

@@ -21,10 +21,12 @@ class Lease:
         self._version = version
         self._released = False
 
-    def commit(self, writes: Sequence[Write] = ()) -> None:
+    def commit(self, writes: Sequence[Write] = ()) -> list[str]:
+        """Returns each write's new version."""
         note = _fresh_note(self._services, self._note.name)
-        self._version = self._services.store.commit([LEASES.put(note, self._version), *writes])[0]
+        self._version, *versions = self._services.store.commit([LEASES.put(note, self._version), *writes])
         self._note = note
+        return versions
 
     def keep(self) -> None:
         """Makes sure that the next call's timeout fits inside the lease."""
@@ -48,8 +50,8 @@ class PretendedLease(Lease):
     def __init__(self) -> None:
         pass
 
-    def commit(self, writes: Sequence[Write] = ()) -> None:
-        pass
+    def commit(self, writes: Sequence[Write] = ()) -> list[str]:
+        return [ABSENT] * len(writes)
 
     def keep(self) -> None:
         pass

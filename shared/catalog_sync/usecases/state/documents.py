@@ -12,9 +12,6 @@ from catalog_sync.rules.model.table_state import Conflict, KnownTermLink, TableS
 from catalog_sync.rules.reporting.changes import AuditEntry
 from catalog_sync.rules.runs.run import Run, RunNotes, Ticket
 from catalog_sync.rules.terms.glossary import Published
-from catalog_sync.rules.terms.origins import Origins
-from catalog_sync.rules.terms.propagation import Attribution, Edges
-from catalog_sync.rules.terms.spread import Spread
 from catalog_sync.usecases.state.jobs import Job
 from catalog_sync.usecases.state.repository import Repository, clipped, stamp
 
@@ -109,11 +106,8 @@ class TermsRequest:
     wanted_terms: tuple[str, ...] = ()
     """Terms that the tables are waiting to be linked to."""
     renames: tuple[Rename, ...] = ()
-
-    @property
-    def is_blank(self) -> bool:
-        """Then it asks for the attributions to be worked out anew."""
-        return not (self.tables or self.changed_terms or self.wanted_terms)
+    rerouted: tuple[str, ...] = ()
+    """Nodes whose incoming edges have changed in the store."""
 
 
 @dataclass(frozen=True)
@@ -172,6 +166,10 @@ def table_tag(role: str, table: str) -> str:
     return f"{role}:{digest(table)}"
 
 
+def term_tag(term_id: str) -> str:
+    return f"term:{term_id}"
+
+
 def identifier_tag(issuer: str, identifier: str) -> str:
     return f"id:{digest(issuer, identifier)}"
 
@@ -191,7 +189,7 @@ def _table_tags(table_state: TableState) -> list[str]:
     return [
         *assets,
         *table_state.renamed_away,
-        *(f"term:{term.id}" for source in table_state.sources for term in source.terms),
+        *(term_tag(term.id) for source in table_state.sources for term in source.terms),
     ]
 
 
@@ -210,9 +208,6 @@ CHECKPOINT = Repository("state", Checkpoint, kind="checkpoint")
 POLLER_PROGRESS = Repository("state", PollerProgress, kind="checkpoint")
 ASPECT_FIELDS = Repository("state", AspectFields, kind="aspect-fields")
 PUBLISHED = Repository("state", Published, kind="published")
-ORIGINS = Repository("state", Origins, kind="origins")
-EDGES = Repository("state", Edges, kind="edges")
-SPREAD = Repository("state", Spread, kind="spread")
 
 CONFIGS = Repository("configs", SavedConfig, lambda each: str(each.version), first=lambda each: stamp(each.version))
 CONFIG_HISTORY = Repository("configs", ConfigVersion)
@@ -226,7 +221,6 @@ TABLE_STATES = Repository(
     tags=_table_tags,
 )
 TABLE_SUMMARIES = Repository("records", TableSummary)
-ATTRIBUTIONS = Repository("attributions", Attribution, lambda each: each.table)
 TERMS_REQUESTS = Repository("marks", TermsRequest, lambda each: each.id, first=lambda each: stamp(each.at))
 WAITING = Repository("waiting", Waiting, lambda each: each.job.identity, first=lambda each: stamp(each.since))
 EXTERNAL_IDS = Repository(

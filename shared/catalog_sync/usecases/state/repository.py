@@ -96,8 +96,12 @@ class Repository(Generic[T]):
         return store.count(self.collection, index, prefix)
 
     def find(self, store: Store, tags: Iterable[str]) -> Iterator[T]:
+        return (stored.value for stored in self.find_stored(store, tags))
+
+    def find_stored(self, store: Store, tags: Iterable[str]) -> Iterator[Stored[T]]:
         wanted = sorted(set(tags))
-        return (self._open(each).value for each in store.find(self.collection, wanted)) if wanted else iter(())
+        if wanted:
+            yield from map(self._open, store.find(self.collection, wanted))
 
     def put(self, value: T, expect: str | None = None, expires: float | None = None) -> Put:
         named: dict[Index, str | None] = {"first": self.first(value), "second": self.second(value)}
@@ -106,7 +110,10 @@ class Repository(Generic[T]):
         return Put(self.collection, key, self._codec.dump_json(value, by_alias=True), expect, indexes, tags, expires)
 
     def delete(self, value: T, expect: str | None = None) -> Delete:
-        return Delete(self.collection, digest(self.kind, self.key(value)), expect)
+        return self.delete_key(self.key(value), expect)
+
+    def delete_key(self, key: str, expect: str | None = None) -> Delete:
+        return Delete(self.collection, digest(self.kind, key), expect)
 
     def plain(self, value: T) -> Any:
         return self._codec.dump_python(value, mode="json")

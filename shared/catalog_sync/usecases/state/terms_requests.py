@@ -1,7 +1,6 @@
-"""Asks the terms stage to look at something."""
+"""Asks the terms stage to look at something. Requests that arrive close together share one pass."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from uuid import uuid4
 
 from catalog_sync.rules.assets.table_assets import Rename
@@ -13,6 +12,28 @@ from catalog_sync.usecases.state.jobs import TermsJob
 WINDOW_SECONDS = 0.25
 
 
+def new_request(
+    services: Services,
+    tables: Iterable[str] = (),
+    look_up: bool = False,
+    changed_terms: Iterable[str] = (),
+    wanted_terms: Iterable[str] = (),
+    renames: Iterable[Rename] = (),
+    rerouted: Iterable[str] = (),
+) -> TermsRequest:
+    """One that names nothing asks for the backlog to be finished."""
+    return TermsRequest(
+        id=uuid4().hex,
+        at=services.clock.now(),
+        tables=tuple(tables),
+        look_up=look_up,
+        changed_terms=tuple(changed_terms),
+        wanted_terms=tuple(wanted_terms),
+        renames=tuple(sorted(renames)),
+        rerouted=tuple(rerouted),
+    )
+
+
 def request_pass(
     services: Services,
     tables: Iterable[str] = (),
@@ -21,18 +42,10 @@ def request_pass(
     wanted_terms: Iterable[str] = (),
     renames: Iterable[Rename] = (),
 ) -> None:
-    request = new_request(services, tables, look_up, changed_terms, wanted_terms)
-    services.store.commit([TERMS_REQUESTS.put(replace(request, renames=tuple(sorted(renames))))])
+    request = new_request(services, tables, look_up, changed_terms, wanted_terms, renames)
+    services.store.commit([TERMS_REQUESTS.put(request)])
+    queue_pass(services)
+
+
+def queue_pass(services: Services) -> None:
     jobs.queue_once(services, [TermsJob()], WINDOW_SECONDS)
-
-
-def new_request(
-    services: Services,
-    tables: Iterable[str] = (),
-    look_up: bool = False,
-    changed_terms: Iterable[str] = (),
-    wanted_terms: Iterable[str] = (),
-) -> TermsRequest:
-    return TermsRequest(
-        uuid4().hex, services.clock.now(), tuple(tables), look_up, tuple(changed_terms), tuple(wanted_terms)
-    )

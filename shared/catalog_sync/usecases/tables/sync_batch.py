@@ -21,8 +21,9 @@ from catalog_sync.usecases.scheduling.write_mode import WriteMode, write_mode
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state import jobs, problems, terms_requests
 from catalog_sync.usecases.state.control import read_control
-from catalog_sync.usecases.state.documents import ATTRIBUTIONS, RUNS, TABLE_STATES, TICKETS, ticket_key
+from catalog_sync.usecases.state.documents import RUNS, TABLE_STATES, TICKETS, ticket_key
 from catalog_sync.usecases.state.jobs import SyncJob
+from catalog_sync.usecases.state.propagation_documents import ATTRIBUTIONS
 from catalog_sync.usecases.state.published_terms import published_in
 from catalog_sync.usecases.tables import follow_ups
 from catalog_sync.usecases.tables.batch_context import BatchContext
@@ -178,7 +179,7 @@ def _propagated(
     for table, attribution in ATTRIBUTIONS.values(
         services.store, units_of_work if config.document.uses_terms else ()
     ).items():
-        terms[table] = tuple(supply.term for supply in attribution.supplies)
+        terms[table] = attribution.terms
     for table, work in units_of_work.items():
         if work.ticket and work.ticket.propagated is not None:
             terms[table] = work.ticket.propagated

@@ -1,13 +1,15 @@
 """Finds the tables that hold some terms, from the terms' side."""
 
+from collections.abc import Collection, Iterator
+
 from catalog_sync.ports.errors import COLLIBRA, Refused
 from catalog_sync.rules.config.resolved import ResolvedConfig
 from catalog_sync.rules.model.collibra import Holder
 from catalog_sync.rules.runs.run import RunNotes
-from catalog_sync.rules.terms.spread import Spread
 from catalog_sync.usecases.scheduling.time_slice import TimeSlice
 from catalog_sync.usecases.services import Services
-from catalog_sync.usecases.state.documents import PROBLEMS, SPREAD, TABLE_STATES, TABLE_SUMMARIES
+from catalog_sync.usecases.state.documents import PROBLEMS, TABLE_STATES, TABLE_SUMMARIES, term_tag
+from catalog_sync.usecases.state.propagation_documents import ATTRIBUTIONS
 from catalog_sync.usecases.terms.terms_pass import TermsPass
 
 _HOLDERS_BETWEEN_CHECKS = 100
@@ -17,7 +19,7 @@ _LONGEST_SCAN_MINUTES = 6
 def note_terms_held_in_scope(
     services: Services, config: ResolvedConfig, time_slice: TimeSlice, notes: RunNotes
 ) -> None:
-    """Goes on from where an earlier shift stopped."""
+    """Goes on from where an earlier time slice stopped."""
     for number, holder in enumerate(services.collibra.holders(config.prefixes, None, notes.holders_up_to), 1):
         if any(config.direction_at(table).sends for table in config.tables_in_scope([holder])):
             notes.held_terms.update(holder.term_ids)
@@ -28,12 +30,27 @@ def note_terms_held_in_scope(
             time_slice.require_time("listing the assets that hold terms")
 
 
-def read_holders(stage: TermsPass, term_ids: set[str], which: str) -> list[Holder]:
-    """In one go, because a holder that is left out loses its term, and hints change them between two shifts."""
+def holders_in(
+    services: Services, config: ResolvedConfig, term_ids: Collection[str], tables: Collection[str] | None
+) -> Iterator[Holder]:
+    """The assets of these tables (None: of any) that hold one of the terms."""
+    if tables is None:
+        yield from services.collibra.holders(config.prefixes, term_ids)
+    elif tables:
+        names = [prefix + table for prefix in config.prefixes for table in tables]
+        for holder in services.collibra.holders(names, term_ids):
+            if config.table_of(holder) in tables:
+                yield holder
+
+
+def read_holders(
+    stage: TermsPass, term_ids: Collection[str], which: str, tables: Collection[str] | None = None
+) -> list[Holder]:
+    """In one go, because a holder that is left out loses its term, and hints change them between two time slices."""
     clock = stage.services.clock
     deadline = clock.now() + 60 * _LONGEST_SCAN_MINUTES
     holders: list[Holder] = []
-    for holder in stage.services.collibra.holders(stage.config.prefixes, term_ids):
+    for holder in holders_in(stage.services, stage.config, term_ids, tables):
         if clock.now() > deadline:
             scan = f"the assets that hold the {which} terms were not listed within {_LONGEST_SCAN_MINUTES} minutes"
             raise Refused(COLLIBRA, f"{scan}, which is all that one task can wait. It had sent {len(holders):,}.")
@@ -46,8 +63,8 @@ def known_holders(services: Services, term_ids: set[str]) -> set[str]:
     """The tables that hold these terms as far as we know, directly or by propagation."""
     if not term_ids:
         return set()
-    direct = {each.table for each in TABLE_SUMMARIES.find(services.store, map(_tag, term_ids))}
-    return direct | (SPREAD.one(services.store) or Spread()).receivers_of(term_ids)
+    direct = {each.table for each in TABLE_SUMMARIES.find(services.store, map(term_tag, term_ids))}
+    return direct | {each.node for each in ATTRIBUTIONS.find(services.store, map(term_tag, term_ids))}
 
 
 def outdated_holders(stage: TermsPass, term_ids: set[str]) -> set[str]:
@@ -64,13 +81,9 @@ def outdated_holders(stage: TermsPass, term_ids: set[str]) -> set[str]:
             for term in each.terms
             if term.id in term_ids
         }
-        for table_state in TABLE_STATES.find(store, map(_tag, term_ids))
+        for table_state in TABLE_STATES.find(store, map(term_tag, term_ids))
     }
     gaining = (asset_id for asset_id, _, _ in now.difference(*recorded.values()))
     missed_a_term = {raised.owner for raised in PROBLEMS.each(store, prefix="term_missing|")} if visible else set()
     outdated = {table for table, held in recorded.items() if not held <= now or table in missed_a_term}
     return outdated | {summary.table for summary in TABLE_SUMMARIES.find(store, gaining)}
-
-
-def _tag(term_id: str) -> str:
-    return f"term:{term_id}"

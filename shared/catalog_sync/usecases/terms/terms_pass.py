@@ -20,7 +20,7 @@ from catalog_sync.usecases.state.documents import TermsRequest
 
 @dataclass
 class TermsPass:
-    """It is for some marks or for a run. Unless it is a dry run's, the shift's last lease is the stage's."""
+    """It is for some requests or for a run. The time slice's last lease is the stage's."""
 
     services: Services
     config: ResolvedConfig
@@ -58,8 +58,8 @@ class TermsPass:
             else AuditContext("hint", self.config.version)
         )
 
-    def commit(self, *writes: Write) -> None:
-        self.time_slice.leases[-1].commit(writes)
+    def commit(self, *writes: Write) -> list[str]:
+        return self.time_slice.leases[-1].commit(writes)
 
     def forbid_retraction(self, reason: str) -> None:
         self.may_retract = False

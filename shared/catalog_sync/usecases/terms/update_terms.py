@@ -9,37 +9,29 @@ from catalog_sync.rules.assets.table_assets import Missing
 from catalog_sync.rules.config.resolved import ResolvedConfig
 from catalog_sync.rules.model.collibra import HeldTerm
 from catalog_sync.rules.runs.run import Run, RunNotes
-from catalog_sync.rules.runs.term_guard import Outlook
-from catalog_sync.rules.terms.origins import Origins, terms_without
-from catalog_sync.rules.terms.propagation import Edges
-from catalog_sync.rules.terms.spread import Spread
 from catalog_sync.usecases.config import config_cache
 from catalog_sync.usecases.scheduling import waiting
 from catalog_sync.usecases.scheduling.continue_later import ContinueLater, Interrupted
-from catalog_sync.usecases.scheduling.leases import PretendedLease, leasing
+from catalog_sync.usecases.scheduling.leases import leasing
 from catalog_sync.usecases.scheduling.time_slice import TimeSlice
 from catalog_sync.usecases.scheduling.write_mode import WriteMode
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state import jobs, problems
 from catalog_sync.usecases.state.control import read_control
 from catalog_sync.usecases.state.documents import (
-    EDGES,
-    LINK_INVENTORIES,
-    ORIGINS,
-    SPREAD,
     TERMS_REQUESTS,
     LinkInventory,
 )
 from catalog_sync.usecases.state.jobs import TermsJob
+from catalog_sync.usecases.state.propagation_documents import ATTRIBUTIONS, PROPAGATION_LEASE
 from catalog_sync.usecases.state.published_terms import published_in
-from catalog_sync.usecases.state.run_notes import read_notes
 from catalog_sync.usecases.terms import find_holders
 from catalog_sync.usecases.terms.glossary.publish_terms import GLOSSARY_OWNER, publish_terms
-from catalog_sync.usecases.terms.propagation.propagate import Propagated, propagate
+from catalog_sync.usecases.terms.propagation.propagate import propagate, retract_everything
 from catalog_sync.usecases.terms.propagation.store_attributions import store_attributions
 from catalog_sync.usecases.terms.terms_pass import TermsPass
 
-LEASE = OWNER = "propagation"
+OWNER = "propagation"
 REQUESTS_PER_PASS = 400
 BUSY_WINDOW_SECONDS = 1
 
@@ -64,18 +56,18 @@ def work_off_requests(services: Services, job: TermsJob) -> ContinueLater | None
     if waiting.is_blocked(read_control(services)):
         waiting.park(services, job)
         return None
-    with leasing(services, [LEASE]) as leases:
-        if LEASE not in leases:
+    with leasing(services, [PROPAGATION_LEASE]) as leases:
+        if PROPAGATION_LEASE not in leases:
             jobs.queue_once(services, [job], BUSY_WINDOW_SECONDS)
             return None
         taken = list(islice(TERMS_REQUESTS.each(services.store), REQUESTS_PER_PASS))
         config = config_cache.config_at_version(services, read_control(services).config_version)
         if taken and config.document.uses_terms:
-            stage = TermsPass(services, config, TimeSlice.begin(services, leases[LEASE]), taken)
+            stage = TermsPass(services, config, TimeSlice.begin(services, leases[PROPAGATION_LEASE]), taken)
             if later := stage.time_slice.carry_out(lambda: _pass_for_requests(stage)):
                 return later
             _conclude(stage, job)
-        leases[LEASE].release([TERMS_REQUESTS.delete(each) for each in taken])
+        leases[PROPAGATION_LEASE].release([TERMS_REQUESTS.delete(each) for each in taken])
     if len(taken) == REQUESTS_PER_PASS:
         jobs.queue(services, [TermsJob()])
     return None
@@ -93,8 +85,8 @@ def update_terms_for_run(
     _clear_problems_of_what_is_off(time_slice.mode, config)
     if not config.document.uses_terms and not run.retract:
         return TermsOutcome()
-    with time_slice.mode.leasing([LEASE]) as leases:
-        if LEASE not in leases:
+    with time_slice.mode.leasing([PROPAGATION_LEASE]) as leases:
+        if PROPAGATION_LEASE not in leases:
             raise Interrupted("The terms stage is busy")
         time_slice = replace(time_slice, leases=(*time_slice.leases, *leases.values()), run=run)
         stage = TermsPass(services, config, time_slice, listed_datasets=notes.datasets)
@@ -102,29 +94,6 @@ def update_terms_for_run(
         if not stage.mode.is_rehearsal:
             _conclude(stage, TermsJob(lane="bulk"))
         return outcome
-
-
-def outlook_for_run(services: Services, config: ResolvedConfig, run: Run, time_slice: TimeSlice) -> Outlook:
-    """What would become of the propagated terms if the run removed its missing origins and terms."""
-    section = config.document.propagation
-    if section is None or not run.missing:
-        stored = {table: gist.terms for table, gist in (SPREAD.one(services.store) or Spread()).gists.items()}
-        return Outlook(stored, stored)
-    origins, edges = _origins_and_edges(services, config, run, time_slice)
-    now = terms_without((), config, section, origins, edges)
-    return Outlook(now, terms_without({each.id for each in run.missing}, config, section, origins, edges), origins)
-
-
-def _origins_and_edges(
-    services: Services, config: ResolvedConfig, run: Run, time_slice: TimeSlice
-) -> tuple[Origins, Edges]:
-    """A plan has stored neither, so it reads them again."""
-    if run.dry_run:
-        time_slice = replace(time_slice, leases=(*time_slice.leases, PretendedLease()))
-        stage = TermsPass(services, config, time_slice, listed_datasets=read_notes(services, run).datasets)
-        if found := propagate(stage, LINK_INVENTORIES.one(services.store, run.id)):
-            return found.origins, found.edges
-    return ORIGINS.one(services.store) or Origins(), EDGES.one(services.store) or Edges()
 
 
 def _pass_for_requests(stage: TermsPass) -> None:
@@ -156,17 +125,26 @@ def _pass_for_run(
 ) -> TermsOutcome:
     found = propagate(stage, inventory, purge)
     if found is None and run.retract:
-        # Like a deleted mapping's values, a deleted section's terms stay until somebody asks for this.
-        found = Propagated(Origins(), attributions={})
+        found = retract_everything(stage)
     if stage.config.glossary:
         publish_terms(stage, stage.config.glossary, held | (found.term_ids if found else set()))
-    changed = store_attributions(stage, found) if found and not run.dry_run else set()
-    receivers = (SPREAD.one(stage.services.store) or Spread()).tables | (inventory.linked_by_us if inventory else set())
     failures = [inventory.failure if inventory else "", *map(str, stage.errors)]
-    outcome = TermsOutcome(receivers, changed, found.missing if found else [], " ".join(filter(None, failures)))
-    if found and run.dry_run:
-        outcome.planned = {table: each.terms for table, each in (found.attributions or {}).items()}
-        outcome.receivers = outcome.changed = receivers | outcome.planned.keys()
+    outcome = TermsOutcome(failure=" ".join(filter(None, failures)))
+    if inventory:
+        outcome.receivers |= inventory.linked_by_us
+    if found is None:
+        outcome.receivers.update(each.node for each in ATTRIBUTIONS.each(stage.services.store) if each.propagated)
+        return outcome
+
+    given = {node: each.terms for node, each in found.state.attributions.all().items() if each.propagated}
+    outcome.missing = found.missing
+    outcome.receivers.update(given, found.changed)
+    if stage.mode.is_rehearsal:
+        outcome.planned = given
+        outcome.changed = outcome.receivers
+    else:
+        outcome.changed = store_attributions(stage, found)
+        outcome.receivers |= outcome.changed
     return outcome
 
 

@@ -3,18 +3,18 @@
 from collections import defaultdict
 
 from catalog_sync.rules.config.resolved import ResolvedConfig
-from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.collibra import AssetName
 from catalog_sync.rules.runs.run import BATCH_TABLES
 from catalog_sync.usecases.config import config_cache
 from catalog_sync.usecases.scheduling import waiting
 from catalog_sync.usecases.services import Services
-from catalog_sync.usecases.state import jobs, terms_requests
+from catalog_sync.usecases.state import jobs
 from catalog_sync.usecases.state.control import read_control
-from catalog_sync.usecases.state.documents import EXTERNAL_IDS, TABLE_SUMMARIES, table_tag
+from catalog_sync.usecases.state.documents import EXTERNAL_IDS, table_tag
 from catalog_sync.usecases.state.jobs import ResolveJob, SyncJob
 from catalog_sync.usecases.tables.memory.widths import Widths
 from catalog_sync.usecases.triggers.bursts import Bursts
+from catalog_sync.usecases.triggers.request_terms_pass import request_terms_pass
 
 MAX_TABLES_AT_ONCE = 4
 
@@ -36,7 +36,7 @@ def resolve_hint(services: Services, job: ResolveJob) -> SyncJob | None:
     ids = {*job.asset_ids, *(asset.id for asset in assets)}
     tables = named | _once_fed_by(services, config, ids, assets) | _linked_to(services, ids, named)
     if config.document.uses_terms:
-        _request_terms_pass(services, config, job, assets, tables)
+        request_terms_pass(services, config, job, assets, tables)
     ours = [table for table in tables if config.may_write(table)]
     syncs = jobs.sync_jobs(ours, "hint", verify_links=len(ours) <= BATCH_TABLES)
     if len(ours) > MAX_TABLES_AT_ONCE:
@@ -61,16 +61,3 @@ def _linked_to(services: Services, asset_ids: set[str], own_tables: set[str]) ->
     """The tables that users have linked the assets to."""
     tags = [*asset_ids, *(table_tag("from", table) for table in own_tables)]
     return {link.table for link in EXTERNAL_IDS.find(services.store, tags) if link.table}
-
-
-def _request_terms_pass(
-    services: Services, config: ResolvedConfig, job: ResolveJob, assets: list[AssetName], tables: set[str]
-) -> None:
-    terms = {asset.id for asset in assets if asset.type_id in config.types.terms}
-    unreturned = set(job.asset_ids) - {asset.id for asset in assets}
-    if next(TABLE_SUMMARIES.find(services.store, (f"term:{each}" for each in unreturned)), None):
-        terms |= unreturned
-    propagating = config.document.propagation is not None
-    origins = [table for table in tables if propagating and not paths.is_dataset(table) and not paths.is_entry(table)]
-    if terms or origins or (propagating and unreturned):
-        terms_requests.request_pass(services, origins, look_up=0 < len(job.tables) <= BATCH_TABLES, changed_terms=terms)

@@ -1,68 +1,159 @@
-"""Brings our list of origins up to date, from the terms' side in Collibra and from hand-made links in the catalog."""
+"""Brings the origins up to date with the terms that assets hold in Collibra.
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+A run reads every holder of a selected term. A hint reads those of the terms or the tables that it names.
+"""
 
-from catalog_sync.ports.errors import Absent, Refused, ServiceError, Throttled, Unavailable
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
+
 from catalog_sync.rules.assets import table_assets
 from catalog_sync.rules.assets.external_ids import ExternalId
-from catalog_sync.rules.assets.table_assets import Missing, Rename
+from catalog_sync.rules.assets.table_assets import Rename
 from catalog_sync.rules.config.resolved import ResolvedConfig
 from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.collibra import AssetName, Holder, Needs
-from catalog_sync.rules.planning import plan_links
-from catalog_sync.rules.terms.glossary import own_id
-from catalog_sync.rules.terms.origins import HandMade, Holding, Origins
-from catalog_sync.rules.terms.propagation import is_table
+from catalog_sync.rules.terms.nodes import is_table
+from catalog_sync.rules.terms.origins import Holding, Origin
 from catalog_sync.usecases.services import Services
-from catalog_sync.usecases.state import problems, terms_requests
-from catalog_sync.usecases.state.documents import EXTERNAL_IDS, LinkInventory, table_tag
+from catalog_sync.usecases.state.documents import EXTERNAL_IDS, table_tag, term_tag
 from catalog_sync.usecases.terms.find_holders import read_holders
-from catalog_sync.usecases.terms.glossary.publish_terms import read_glossary
+from catalog_sync.usecases.terms.propagation.propagation_state import PropagationState
 from catalog_sync.usecases.terms.terms_pass import TermsPass
 
 
-@dataclass
-class Findings:
-    missing: set[Missing] = field(default_factory=set)
-    """The assets that Collibra no longer returns, and so remain origins."""
-    renames: set[Rename] = field(default_factory=set)
+class OriginFinder:
+    def __init__(self, stage: TermsPass, state: PropagationState, purge: Collection[str]) -> None:
+        """The missing assets whose IDs are in `purge` count as gone."""
+        self.renames: set[Rename] = set()
+        self.refreshed: set[str] = set()
+        """The tables whose holdings were compared with Collibra's."""
+        self._stage = stage
+        self._state = state
+        self._purge = purge
+        self._readable_terms = state.selected.selected & stage.terms.keys()
+        self._visible: dict[str, AssetName] = {}
+        """What Collibra returns for each asset ID that we have met."""
 
+    def refresh_all(self) -> None:
+        origins = self._state.origins.all()
+        holdings = self._read(self._readable_terms)
+        self._identify_others(origins.values())
+        self._replace(origins, holdings, term_ids=None)
 
-def find_origins(
-    stage: TermsPass, origins: Origins, inventory: LinkInventory | None, purge: Collection[str]
-) -> Findings:
-    if not stage.config.glossary:
-        origins.hand_made = {}
-    elif inventory:
-        _adopt_inventory(stage, origins, inventory)
-    else:
-        _look_up(stage, origins, {table for request in stage.requests if request.look_up for table in request.tables})
-    return _refresh_holdings(stage, origins, purge)
+    def refresh_terms(self, term_ids: set[str]) -> None:
+        origins = self._state.origins.tagged(map(term_tag, term_ids))
+        holdings = self._read(self._readable_terms & term_ids)
+        self._identify_others(origins.values(), term_ids)
+        self._replace(origins, holdings, term_ids)
 
+    def refresh_tables(self, tables: Iterable[str]) -> None:
+        """And those that share an asset with them: by an external ID, or before or after a rename."""
+        done: set[str] = set()
+        holdings: list[Holding] = []
+        due = set(filter(is_table, tables))
+        while due:
+            due = self._with_linked_tables(due) - done
+            done |= due
+            found = self._read(self._readable_terms, due)
+            holdings += found
+            origins = self._state.origins.values(due).values()
+            self._identify_others(origins)
 
-def _refresh_holdings(stage: TermsPass, origins: Origins, purge: Collection[str]) -> Findings:
-    config, run = stage.config, stage.time_slice.run
-    holders = read_holders(stage, origins.selected & stage.terms.keys(), "propagated")
-    holdings = _holdings(stage, holders)
-    present = {(each.asset_id, each.term_id) for each in holdings}
-    before = [each for each in origins.holdings if each.term_id in origins.selected]
-    lost = [each for each in before if (each.asset_id, each.term_id) not in present]
-    visible = _still_in_collibra(stage.services, lost) | {holder.id: holder for holder in holders}
-    found = Findings(renames=set(_renames(config, before, visible)))
-    for old in lost:
-        now = visible.get(old.asset_id)
-        if _is_of_former_system(config, old, now):
-            if not (run and run.retract):
-                holdings.append(old)
-        elif now is None:
-            if old.asset_id not in purge:
-                holdings.append(old)
-                found.missing.add(Missing(old.asset_id, old.domain))
-        elif old.term_id not in stage.terms:
-            holdings.append(_under_present_name(config, old, now))
-    origins.holdings = holdings
-    return found
+            due = {each.table for each in found}
+            due.update(self._state.origins.tagged(each.asset_id for each in found))
+            for origin in origins:
+                due.update(self._present_tables(origin))
+            due -= done
+        self._replace(self._state.origins.values(done), holdings, term_ids=None)
+
+    def _with_linked_tables(self, tables: set[str]) -> set[str]:
+        """The tables whose assets users have linked to these."""
+        found = set(tables)
+        level = tables
+        while level:
+            links = EXTERNAL_IDS.find(self._stage.services.store, [table_tag("to", table) for table in level])
+            level = {link.own_table for link in links if is_table(link.own_table)} - found
+            found |= level
+        return found
+
+    def _present_tables(self, origin: Origin) -> list[str]:
+        assets = (self._visible[each.asset_id] for each in origin.holdings if each.asset_id in self._visible)
+        return [table for table in map(self._stage.config.table_of, assets) if table and is_table(table)]
+
+    def _read(self, term_ids: Collection[str], tables: Collection[str] | None = None) -> list[Holding]:
+        holders = read_holders(self._stage, term_ids, "propagated", tables)
+        self._visible |= {holder.id: holder for holder in holders}
+        return _holdings(self._stage, holders)
+
+    def _identify_others(self, origins: Iterable[Origin], term_ids: Collection[str] | None = None) -> None:
+        """An asset that is no holder any more may have lost its term, been renamed, or gone missing."""
+        wanted = self._state.selected.selected
+        if term_ids is not None:
+            wanted = wanted.intersection(term_ids)
+        unseen = []
+        for origin in origins:
+            unseen += [
+                each for each in origin.holdings if each.term_id in wanted and each.asset_id not in self._visible
+            ]
+        self._visible |= _still_in_collibra(self._stage.services, unseen)
+
+    def _replace(
+        self, origins: Mapping[str, Origin], holdings: list[Holding], term_ids: Collection[str] | None
+    ) -> None:
+        """Of these origins' holdings, those of these terms (None: of any) give way to the ones that were read."""
+        present = {(each.asset_id, each.term_id) for each in holdings}
+        new: dict[str, list[Holding]] = defaultdict(list)
+        removed: dict[str, list[Holding]] = defaultdict(list)
+        for holding in holdings:
+            new[holding.table].append(holding)
+        for table, origin in origins.items():
+            for old in origin.removed:
+                self._note_rename(old)
+                if old.asset_id not in self._visible:
+                    removed[table].append(old)
+            for old in origin.holdings:
+                if term_ids is not None and old.term_id not in term_ids:
+                    new[table].append(old)
+                elif old.term_id in self._state.selected.selected:
+                    self._note_rename(old)
+                    if (old.asset_id, old.term_id) in present:
+                        continue
+                    if kept := self._what_stays_of(old):
+                        new[kept.table].append(kept)
+                    elif old.asset_id in self._purge:
+                        removed[table].append(old)
+
+        now = self._stage.services.clock.now()
+        self._state.origins.values(new)
+        for table in origins.keys() | new.keys():
+            origin = self._state.origin(table)
+            if table in origins:
+                origin = replace(origin, removed=tuple(removed[table]))
+            else:
+                new[table] += origin.holdings
+            self._state.put_origin(origin.with_holdings(new[table], now))
+            self.refreshed.add(table)
+
+    def _what_stays_of(self, old: Holding) -> Holding | None:
+        """A holding that Collibra did not return goes only if we know that its term was taken away."""
+        config = self._stage.config
+        run = self._stage.time_slice.run
+        asset = self._visible.get(old.asset_id)
+        if _is_of_former_system(config, old, asset):
+            return None if run and run.retract else replace(old, is_missing=False)
+        if asset is None:
+            return None if old.asset_id in self._purge else replace(old, is_missing=True)
+        if old.term_id not in self._stage.terms:
+            return replace(_under_present_name(config, old, asset), is_missing=False)
+        return None
+
+    def _note_rename(self, old: Holding) -> None:
+        asset = self._visible.get(old.asset_id)
+        if asset and asset.full_name != old.full_name:
+            new = _under_present_name(self._stage.config, old, asset)
+            if new.table != old.table:
+                self.renames.add(Rename(old.table, new.table, of_column=bool(new.column)))
 
 
 def _is_of_former_system(config: ResolvedConfig, old: Holding, now: AssetName | None) -> bool:
@@ -80,101 +171,37 @@ def _under_present_name(config: ResolvedConfig, old: Holding, now: AssetName) ->
     return replace(old, table=table, column=column, asset_id=now.id, full_name=now.full_name)
 
 
-def _renames(config: ResolvedConfig, before: Iterable[Holding], visible: Mapping[str, AssetName]) -> Iterator[Rename]:
-    for old in before:
-        now = visible.get(old.asset_id)
-        if now and now.full_name != old.full_name:
-            new = _under_present_name(config, old, now)
-            if new.table != old.table:
-                yield Rename(old.table, new.table, of_column=bool(new.column))
-
-
 def _holdings(stage: TermsPass, holders: Iterable[Holder]) -> list[Holding]:
     """A term on an asset is on its own table, and on those that users have linked it to."""
-    owned = [(holder, paths.split_column(path)) for holder in holders if (path := stage.config.path_of(holder))]
-    links: dict[str, list[ExternalId]] = {}
-    for link in EXTERNAL_IDS.find(stage.services.store, (table_tag("from", table) for _, (table, _) in owned)):
-        links.setdefault(link.own_table, []).append(link)
-    holdings: list[Holding] = []
-    for holder, (own_table, own_column) in owned:
+    own_places = []
+    for holder in holders:
+        if path := stage.config.path_of(holder):
+            own_places.append((holder, *paths.split_column(path)))
+    links: dict[str, list[ExternalId]] = defaultdict(list)
+    for link in EXTERNAL_IDS.find(stage.services.store, [table_tag("from", table) for _, table, _ in own_places]):
+        links[link.own_table].append(link)
+
+    holdings = []
+    for holder, own_table, own_column in own_places:
         places = {(own_table, own_column)}
-        for link in links.get(own_table, ()):
-            if table_assets.follows(link, holder.full_name):
-                places.add((link.table, link.column if link.asset_name == holder.full_name else own_column))
+        for link in links[own_table]:
+            if link.asset_name == holder.full_name:
+                places.add((link.table, link.column))
+            elif table_assets.follows(link, holder.full_name):
+                places.add((link.table, own_column))
         for table, column in places:
-            if is_table(table):
-                holdings += [
-                    Holding(table, term_id, holder.id, holder.full_name, holder.domain, column)
-                    for term_id in holder.term_ids
-                ]
+            for term_id in holder.term_ids if is_table(table) else ():
+                holdings.append(Holding(table, term_id, holder.id, holder.full_name, holder.domain, column))
     return holdings
 
 
 def _still_in_collibra(services: Services, lost: list[Holding]) -> dict[str, AssetName]:
     """By the UUID that we knew, also those that were re-imported under a new one."""
-    found = {each.id: each for each in services.collibra.identify({each.asset_id for each in lost})} if lost else {}
-    names = {each.full_name for each in lost if each.asset_id not in found}
-    heirs = {each.full_name: each for each in services.collibra.assets(names, (), Needs())} if names else {}
-    return {each.asset_id: heirs[each.full_name] for each in lost if each.full_name in heirs} | found
-
-
-def _adopt_inventory(stage: TermsPass, origins: Origins, inventory: LinkInventory) -> None:
-    if not inventory.failure:
-        linked = {
-            table: {inventory.terms[number] for _, number, is_ours in links if not is_ours}
-            for table, links in inventory.links.items()
-            if is_table(table)
-        }
-        origins.adopt_inventory(_as_hand_made(stage, origins, linked, inventory.started), inventory.started)
-
-
-def _look_up(stage: TermsPass, origins: Origins, tables: Iterable[str]) -> None:
-    """A table that cannot be read stays what it was, and holds up no other."""
-    looked, linked = stage.services.clock.now(), {}
-    for table in filter(is_table, tables):
-        stage.time_slice.keep_leases()
-        try:
-            linked[table] = _linked_by_hand(stage.services, table)
-        except Throttled:
-            raise
-        except ServiceError as error:
-            _note_unread(stage, [table], error)
-    try:
-        origins.hand_made |= _as_hand_made(stage, origins, linked, looked)
-    except Refused as refused:
-        _note_unread(stage, linked, refused)
-
-
-def _note_unread(stage: TermsPass, tables: Collection[str], error: ServiceError) -> None:
-    stage.problems += (problems.from_error(error, table) for table in tables)
-    if isinstance(error, Unavailable):
-        stage.try_again(error, terms_requests.new_request(stage.services, tables, look_up=True))
-
-
-def _linked_by_hand(services: Services, table: str) -> set[str]:
-    try:
-        entry = paths.entry_name(table, services.bigquery.location(paths.dataset_of(table)))
-        return {link.term for link in services.term_links.on_entry(entry) if not plan_links.is_ours(link.name)}
-    except Absent:
-        return set()
-
-
-def _as_hand_made(
-    stage: TermsPass, origins: Origins, linked: Mapping[str, set[str]], looked: float
-) -> dict[str, HandMade]:
-    meanings = _meanings(stage, origins, set().union(*linked.values()))
-    return {
-        table: HandMade(frozenset(meanings[name] for name in names if name in meanings), looked)
-        for table, names in linked.items()
-    }
-
-
-def _meanings(stage: TermsPass, origins: Origins, catalog_terms: set[str]) -> dict[str, str]:
-    """The Collibra term that each catalog term means: by its ID if we made it, and otherwise by its name."""
-    glossary = stage.config.glossary or ""
-    names = {name for name in catalog_terms if name.startswith(f"{glossary}/")}
-    ours = {name: term_id for name in names if (term_id := own_id(name))}
-    if len(ours) == len(names):
-        return ours
-    contents, terms = read_glossary(stage.services, glossary), origins.terms | stage.terms
-    return {name: term.id for term in terms.values() for name in contents.standing_for(term)} | ours
+    if not lost:
+        return {}
+    found = {asset.id: asset for asset in services.collibra.identify({each.asset_id for each in lost})}
+    old_ids = {each.full_name: each.asset_id for each in lost if each.asset_id not in found}
+    if old_ids:
+        for asset in services.collibra.assets(old_ids, (), Needs()):
+            found[old_ids[asset.full_name]] = asset
+    return found

@@ -1,24 +1,50 @@
-"""Tells a renamed table from a column that has moved to another table."""
+"""Gives a renamed table the edges of its old name, and tells a rename from a column that has moved to another table."""
 
 from collections.abc import Collection
 
 from catalog_sync.ports.errors import Refused
 from catalog_sync.rules.assets.table_assets import Rename
 from catalog_sync.rules.model.collibra import Needs
+from catalog_sync.rules.terms.renames import copy_edges
+from catalog_sync.usecases.terms.propagation.propagation_state import PropagationState
 from catalog_sync.usecases.terms.terms_pass import TermsPass
 
+MOVE_SETTLES_SECONDS = 30 * 86400
 
-def table_renames(stage: TermsPass, renames: Collection[Rename]) -> list[Rename]:
+
+def follow_renames(stage: TermsPass, state: PropagationState, of_origins: Collection[Rename]) -> None:
+    """A table may be renamed in steps, with its columns first. So each run looks at the recent moves again."""
+    now = stage.services.clock.now()
+    moves = {move: seen for move, seen in state.backlog.column_moves if now - seen < MOVE_SETTLES_SECONDS}
+    # Oldest first, since a table may have been renamed twice.
+    rounds = [set(moves) if stage.time_slice.run else (), *(each.renames for each in stage.requests), of_origins]
+    for candidates in filter(None, rounds):
+        found = _moves_among(stage, candidates)
+        renames = sorted(set(candidates) - found)
+        names = [name for each in renames for name in (each.old, each.new)]
+        state.lineage.load_from(names)
+        state.lineage.load_into(names)
+        copy_edges(state.lineage.graph, renames)
+        for move in found:
+            moves.setdefault(move, now)
+        for rename in renames:
+            moves.pop(rename, None)
+    state.backlog.column_moves = sorted(moves.items())
+
+
+def _moves_among(stage: TermsPass, candidates: Collection[Rename]) -> set[Rename]:
     """A column has only moved if Collibra has more under the old name, and Google has both tables."""
-    old_names = {prefix + each.old for each in renames if each.of_column for prefix in stage.config.prefixes}
-    left_behind = stage.services.collibra.assets(old_names, old_names, Needs()) if old_names else []
+    of_columns = [each for each in candidates if each.of_column]
+    if not of_columns:
+        return set()
+    old_names = {prefix + each.old for each in of_columns for prefix in stage.config.prefixes}
+    left_behind = stage.services.collibra.assets(old_names, old_names, Needs())
     inhabited = set(map(stage.config.table_of, left_behind))
-
-    def is_move(rename: Rename) -> bool:
-        is_in_doubt = rename.of_column and rename.old in inhabited
-        return is_in_doubt and _is_in_google(stage, rename.old) and _is_in_google(stage, rename.new)
-
-    return [each for each in sorted(renames) if not is_move(each)]
+    moves = set()
+    for each in of_columns:
+        if each.old in inhabited and _is_in_google(stage, each.old) and _is_in_google(stage, each.new):
+            moves.add(each)
+    return moves
 
 
 def _is_in_google(stage: TermsPass, table: str) -> bool:

@@ -1,37 +1,40 @@
-"""Works out which terms reach which tables."""
+"""One pass of propagation: the selected terms, their origins, the lineage below those, and what each table gets.
+
+A run goes over everything. A pass for requests touches only what they name, and the nodes below whatever changed.
+It leaves the attributions in memory, for `store_attributions.py` to store once the glossary has their terms.
+"""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from catalog_sync.rules.assets.table_assets import Missing, missing_problem
-from catalog_sync.rules.config.schema import PropagationSection
-from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.problems import Problem
-from catalog_sync.rules.terms import term_selection
-from catalog_sync.rules.terms.origins import Origins, attribute
-from catalog_sync.rules.terms.propagation import Attribution, Edges, is_table
-from catalog_sync.rules.terms.spread import Spread
-from catalog_sync.rules.terms.term_selection import Selection
-from catalog_sync.usecases.state.documents import ATTRIBUTIONS, ORIGINS, SPREAD, LinkInventory
-from catalog_sync.usecases.terms.propagation.check_origins import check_origins
+from catalog_sync.rules.terms.propagation import Attribution
+from catalog_sync.rules.terms.term_selection import SelectedTerms
+from catalog_sync.usecases.state.documents import LinkInventory, term_tag
+from catalog_sync.usecases.state.propagation_documents import HAS_PROBLEMS, SHARDED
+from catalog_sync.usecases.terms.propagation.attribute import Reattribution, attribute
+from catalog_sync.usecases.terms.propagation.check_origins import OriginChecker
 from catalog_sync.usecases.terms.propagation.explore_lineage import Explorer
-from catalog_sync.usecases.terms.propagation.find_origins import find_origins
-from catalog_sync.usecases.terms.propagation.follow_renames import table_renames
+from catalog_sync.usecases.terms.propagation.find_hand_made import find_hand_made
+from catalog_sync.usecases.terms.propagation.find_origins import OriginFinder
+from catalog_sync.usecases.terms.propagation.follow_renames import follow_renames
+from catalog_sync.usecases.terms.propagation.propagation_state import PropagationState
+from catalog_sync.usecases.terms.propagation.select_terms import select_terms
 from catalog_sync.usecases.terms.terms_pass import TermsPass
 
 
 @dataclass
 class Propagated:
-    origins: Origins
-    attributions: dict[str, Attribution] | None = None
-    """Of the tables in scope. None where the stored ones stand."""
+    state: PropagationState
+    changed: set[str] = field(default_factory=set)
+    """The tables that need a sync."""
+    still_due: set[str] = field(default_factory=set)
+    """The tables that keep a term only because nothing may be retracted."""
+    term_ids: set[str] = field(default_factory=set)
+    """Of the terms that the glossary must have."""
     missing: list[Missing] = field(default_factory=list)
-    edges: Edges = field(default_factory=Edges)
-    """Those that the attributions follow from."""
-
-    @property
-    def term_ids(self) -> set[str]:
-        return {term.id for each in (self.attributions or {}).values() for term in each.terms}
+    """What a closing step may remove."""
 
 
 def propagate(
@@ -41,71 +44,96 @@ def propagate(
     section = stage.config.document.propagation
     if section is None:
         return None
-    origins = ORIGINS.one(stage.services.store) or Origins()
-    before = origins.by_term()
-    selection = _select(stage, section, origins, purge)
-    findings = find_origins(stage, origins, inventory, purge if stage.may_retract else ())
-    found = Propagated(origins, missing=_note_missing(stage, origins, findings.missing))
-    origins.doubt_newcomers(before)
-    for request in stage.requests:
-        origins.doubt_lineage(request.tables, request.at)
-        synced = {
-            paths.dataset_of(table) for table in request.tables if is_table(table) and table in stage.config.scope
-        }
-        origins.unlocated |= synced - origins.locations.keys()
-    is_forced = stage.time_slice.run or findings.renames or any(request.is_blank for request in stage.requests)
-    if is_forced or origins.unexplored or origins.settled != origins.fingerprint(stage.config.version):
-        origins.settled = ""
-        explorer = Explorer(stage, origins)
-        # Oldest first, since a table may have been renamed twice.
-        for renames in filter(None, [*(request.renames for request in stage.requests), findings.renames]):
-            explorer.follow(table_renames(stage, renames))
-        found.attributions = _attribute(stage, selection, origins, explorer)
-        found.edges = explorer.edges
-        if not stage.mode.is_rehearsal:
-            origins.gone = check_origins(stage, selection, origins, found.edges, found.attributions)
-    stage.problems += origins.gone
-    if origins.sharded:
-        message = f"Terms pass through date-sharded tables, such as {origins.sharded}, but are not written to them."
-        stage.problems.append(Problem("sharded_table", "", message))
+    state = PropagationState(stage)
+    selection = select_terms(stage, state, section, purge)
+    if state.backlog.everything:
+        state.lineage.load_all()
+    find_hand_made(stage, state, inventory)
+    finder = OriginFinder(stage, state, purge if stage.may_retract else ())
+    _find_origins(stage, state, finder)
+    follow_renames(stage, state, finder.renames)
+    found = Propagated(state, missing=_note_missing(stage, state))
+
+    explorer = Explorer(stage, state, selection)
+    _doubt_lineage(stage, state)
+    explorer.locate_synced_tables()
+    explorer.explore()
+    for each in attribute(stage, state, selection, explorer).values():
+        _adopt(stage, found, each)
+
+    if not stage.mode.is_rehearsal:
+        with_problems = state.origins.tagged([HAS_PROBLEMS])
+        OriginChecker(stage, state, selection).check(finder.refreshed | with_problems.keys())
+    _note_lasting_problems(stage, state)
+    state.save()
     return found
 
 
-def _select(stage: TermsPass, section: PropagationSection, origins: Origins, purge: Collection[str]) -> Selection:
-    pinned = stage.config.names.pinned
-    if unreadable := Selection(section, pinned, stage.terms).unreadable():
-        names = ", ".join(map(repr, unreadable))
-        stage.forbid_retraction(f"Collibra no longer returns {names}, which the configuration names.")
-    terms = term_selection.with_missing(stage.terms, origins.terms_in_use(), () if unreadable else purge)
-    selection = Selection(section, pinned, terms)
-    origins.terms = {each: replace(terms[each], definition="") for each in selection.candidates()}
-    origins.selected = selection.selected()
-    return selection
+def retract_everything(stage: TermsPass) -> Propagated:
+    """Like a deleted mapping's values, a deleted section's terms stay until somebody asks for this."""
+    state = PropagationState(stage)
+    state.selected = SelectedTerms()
+    found = Propagated(state)
+    for table in state.origins.all():
+        state.origins.set(table, None)
+    for node, old in state.attributions.all().items():
+        _adopt(stage, found, Reattribution(old, Attribution(node)))
+    return found
 
 
-def _note_missing(stage: TermsPass, origins: Origins, assets: Collection[Missing]) -> list[Missing]:
-    """Returns what a closing step may remove."""
-    terms = [Missing(term.id, term.domain) for term in origins.terms.values() if term.id not in stage.terms]
-    stage.problems += (missing_problem("asset_missing", "", each) for each in assets)
-    stage.problems += (missing_problem("term_missing", "", each) for each in terms)
+def _find_origins(stage: TermsPass, state: PropagationState, finder: OriginFinder) -> None:
+    backlog = state.backlog
+    if backlog.everything:
+        finder.refresh_all()
+        return
+    # A pass that died may have stored only half of a rename.
+    tables = set(backlog.nodes)
+    term_ids = set(backlog.terms)
+    for request in stage.requests:
+        tables.update(request.tables)
+        term_ids |= state.selected.selected.intersection(request.changed_terms)
+    if term_ids:
+        finder.refresh_terms(term_ids)
+    finder.refresh_tables(tables)
+    # A term's name or domain is part of each attribution, and decides which stops it has.
+    backlog.nodes.update(state.origins.tagged(map(term_tag, backlog.terms)))
+
+
+def _doubt_lineage(stage: TermsPass, state: PropagationState) -> None:
+    if stage.time_slice.run:
+        state.doubt_lineage(state.origins.all(), stage.asked)
+    for request in stage.requests:
+        state.doubt_lineage(request.tables, request.at)
+        state.backlog.nodes.update(request.rerouted)
+
+
+def _adopt(stage: TermsPass, found: Propagated, change: Reattribution) -> None:
+    new = change.new
+    is_collapsed = new.node in found.state.collapsed
+    if change.lost_term_ids and not stage.may_retract and not is_collapsed:
+        new = new.keeping(change.old)
+        found.still_due.add(new.node)
+    if new.term_names != change.old.term_names and not is_collapsed:
+        found.changed.add(new.node)
+    if new.propagated and new.node in stage.config.scope:
+        found.term_ids.update(new.term_names)
+    found.state.attributions.set(new.node, None if new.is_empty else new)
+
+
+def _note_missing(stage: TermsPass, state: PropagationState) -> list[Missing]:
+    assets = set()
+    for origin in state.origins.tagged([HAS_PROBLEMS]).values():
+        assets |= {Missing(each.asset_id, each.domain) for each in origin.holdings if each.is_missing}
+    terms = [Missing(term.id, term.domain) for term in state.selected.terms.values() if term.id not in stage.terms]
+    stage.problems += [missing_problem("asset_missing", "", each) for each in assets]
+    stage.problems += [missing_problem("term_missing", "", each) for each in terms]
     return [*assets, *terms] if stage.may_retract else []
 
 
-def _attribute(stage: TermsPass, selection: Selection, origins: Origins, explorer: Explorer) -> dict[str, Attribution]:
-    store, scope = stage.services.store, stage.config.scope
-    spread = SPREAD.one(store) or Spread()
-
-    def work_out() -> tuple[dict[str, Attribution], dict[str, set[str]]]:
-        attributions = attribute(scope, selection, origins, explorer.edges)
-        return attributions, {table: lost for table, lost in spread.losses(attributions).items() if table in scope}
-
-    explorer.explore(origins.tables() if stage.time_slice.run else (), since=stage.asked)
-    attributions, losses = work_out()
-    # Before a term goes: its other origins may have come to feed the table since their lineage was read.
-    if explorer.explore(origins.tables(set().union(*losses.values())), since=stage.asked):
-        attributions, losses = work_out()
-    origins.sharded = explorer.edges.first_sharded(origins.tables())
-    if not stage.may_retract:
-        for table, old in ATTRIBUTIONS.values(store, losses).items():
-            attributions[table] = attributions.get(table, old).keeping(old)
-    return attributions
+def _note_lasting_problems(stage: TermsPass, state: PropagationState) -> None:
+    """Each pass reports all of the stage's problems, also those that an earlier one found."""
+    for origin in state.origins.tagged([HAS_PROBLEMS]).values():
+        stage.problems += origin.gone
+    if sharded := state.attributions.tagged([SHARDED]):
+        message = f"Terms pass through date-sharded tables, such as {min(sharded)}, but are not written to them."
+        stage.problems.append(Problem("sharded_table", "", message))

@@ -1,24 +1,26 @@
-"""Shows and drops the edges that we remember."""
+"""Lets a user drop an edge that we remember."""
 
 from catalog_sync.ports.errors import Unknown
 from catalog_sync.rules.model.table_state import AuditContext
-from catalog_sync.rules.terms.propagation import Edges
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state import audit, terms_requests
 from catalog_sync.usecases.state.control import read_control
-from catalog_sync.usecases.state.documents import EDGES
+from catalog_sync.usecases.state.documents import TERMS_REQUESTS
+from catalog_sync.usecases.state.propagation_documents import EDGES, edge_key
 from catalog_sync.usecases.state.repository import until_uncontended
 
 
 def drop_edge(services: Services, upstream: str, downstream: str, caller: str) -> None:
     why = AuditContext("edge_dropped", read_control(services).config_version, caller=caller)
+    key = edge_key(upstream, downstream)
 
     def attempt() -> None:
-        edges, version = EDGES.versioned(services.store, Edges())
-        if downstream not in edges.seen.get(upstream, {}):
+        stored = EDGES.get(services.store, [key]).get(key)
+        if stored is None or not stored.value.is_live:
             raise Unknown(f"We remember no edge from {upstream!r} to {downstream!r}.")
-        edges.drop(upstream, downstream, services.clock.now())
-        audit.commit_event(services, why, "lineage", upstream, None, [EDGES.put(edges, version)], downstream)
+        dropped = EDGES.put(stored.value.dropped_at(services.clock.now()), stored.version)
+        request = TERMS_REQUESTS.put(terms_requests.new_request(services, rerouted=[downstream]))
+        audit.commit_event(services, why, "lineage", upstream, None, [dropped, request], downstream)
 
     until_uncontended(attempt)
-    terms_requests.request_pass(services)
+    terms_requests.queue_pass(services)

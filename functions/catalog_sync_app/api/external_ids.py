@@ -1,7 +1,6 @@
-"""External IDs, conflicts and lineage."""
+"""The routes for external IDs."""
 
-from datetime import datetime
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 from uuid import UUID
 
 from flask import Response
@@ -9,16 +8,12 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from catalog_sync.ports.errors import Invalid
 from catalog_sync.rules.assets.external_ids import ExternalId, KeyPattern, RemoteRecord, by_ordinal
-from catalog_sync.rules.config.schema import lower_case, require_description, upper_case
+from catalog_sync.rules.config.schema import require_description, upper_case
 from catalog_sync.rules.model.directions import Direction
-from catalog_sync.rules.reporting.resolution import Holdings, Kept
 from catalog_sync.usecases import external_ids
-from catalog_sync.usecases.queries.lineage import edges_at
 from catalog_sync.usecases.state.paging import page_of_list
-from catalog_sync.usecases.tables import conflicts
-from catalog_sync.usecases.terms.propagation import edges
 from catalog_sync_app.api.routing import In, as_json, route
-from catalog_sync_app.api.shapes import ConflictOut, LinkOut, Out, Paged, Paging, PathPaging
+from catalog_sync_app.api.shapes import LinkOut, Paged, Paging
 from catalog_sync_app.context import caller, services
 
 Note = Annotated[str, Field(max_length=2000)]
@@ -58,40 +53,6 @@ class LinkList(Paged):
     links: list[LinkOut]
 
 
-class ConflictList(Paged):
-    conflicts: list[ConflictOut]
-
-
-class ResolutionRequest(In):
-    keep: Annotated[Literal["collibra", "google"], lower_case]
-
-
-class ResolutionOut(ConflictOut):
-    kept: Kept
-    now: Holdings
-    """What each side holds afterwards."""
-    settled: bool
-    """Whether the two sides now say the same."""
-    refused: bool
-    """Whether the write of the kept value was refused, or failed."""
-    message: str
-
-
-class EdgeQuery(In):
-    upstream: str
-    downstream: str
-
-
-class EdgeOut(Out):
-    upstream: str
-    downstream: str
-    last_seen: datetime
-
-
-class EdgeList(Paged):
-    edges: list[EdgeOut]
-
-
 @route("GET", "/external-ids")
 def get_links(query: LinkQuery) -> LinkList:
     """An asset's links, or an external ID's, oldest first."""
@@ -123,30 +84,3 @@ def add_link(body: LinkRequest) -> Response:
 def remove_link(link_id: str) -> None:
     """Removes a link, and with it the fields and term links that came by it."""
     external_ids.remove_link(services(), link_id, caller())
-
-
-@route("GET", "/conflicts")
-def get_conflicts(query: PathPaging) -> ConflictList:
-    """The values that were edited on both sides."""
-    page = conflicts.list_conflicts(services(), query.path, query.page_size, query.page_token)
-    return ConflictList(conflicts=[ConflictOut.of(each) for each in page.items], next_page_token=page.next_token)
-
-
-@route("POST", "/conflicts/<conflict_id>/resolve", errors=(404, 409))
-def resolve_conflict(conflict_id: str, body: ResolutionRequest) -> ResolutionOut:
-    """Keeps one side, and says what each holds afterwards. Refused if either has changed again."""
-    resolved = conflicts.resolve_conflict(services(), conflict_id, body.keep, caller())
-    return ResolutionOut.of(resolved, **dict(ConflictOut.of(resolved.conflict)))
-
-
-@route("GET", "/lineage")
-def get_lineage(query: PathPaging) -> EdgeList:
-    """The edges that we remember, with when each was last seen."""
-    page = page_of_list(edges_at(services(), query.path), query.page_size, query.page_token)
-    return EdgeList(edges=[EdgeOut.of(each) for each in page.items], next_page_token=page.next_token)
-
-
-@route("DELETE", "/lineage", 204, errors=(404,))
-def drop_edge(query: EdgeQuery) -> None:
-    """Forgets an edge until Google reports it with a later time."""
-    edges.drop_edge(services(), query.upstream, query.downstream, caller())

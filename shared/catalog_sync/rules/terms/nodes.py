@@ -1,0 +1,35 @@
+"""What the ends of a lineage edge are called.
+
+A node is a table's path, or the lineage name of anything else, such as a file or a dashboard. Terms pass through
+every node, but only a table can be given them.
+"""
+
+from catalog_sync.rules.model import paths
+
+
+def node_of(lineage_name: str) -> str:
+    return paths.from_lineage_name(lineage_name) or lineage_name
+
+
+def lineage_name_of(node: str) -> str:
+    if paths.naming_fault(node):
+        return node
+    return paths.to_lineage_name(node)
+
+
+def is_table(node: str) -> bool:
+    return not paths.naming_fault(node) and not paths.is_dataset(node)
+
+
+def is_temporary(node: str) -> bool:
+    """Datasets whose name starts with `_` are BigQuery's own, for temporary tables."""
+    return is_table(node) and paths.levels(node)[1].startswith("_")
+
+
+def can_receive(node: str) -> bool:
+    return is_table(node) and not is_temporary(node)
+
+
+def is_sharded(node: str) -> bool:
+    """Lineage has one node for all of a date-sharded table's shards, and the catalog has no table of that name."""
+    return node.startswith("bigquery:sharded:")

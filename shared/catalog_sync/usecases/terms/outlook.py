@@ -1,0 +1,67 @@
+"""Foresees what would become of the propagated terms if a run removed its missing origins and terms."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from catalog_sync.rules.config.resolved import ResolvedConfig
+from catalog_sync.rules.config.schema import PropagationSection
+from catalog_sync.rules.runs.run import Run
+from catalog_sync.rules.runs.term_guard import Outlook
+from catalog_sync.rules.terms import glossary
+from catalog_sync.rules.terms.nodes import can_receive
+from catalog_sync.rules.terms.propagation import Attribution, arrivals
+from catalog_sync.rules.terms.term_selection import Selection
+from catalog_sync.usecases.scheduling.leases import PretendedLease
+from catalog_sync.usecases.scheduling.time_slice import TimeSlice
+from catalog_sync.usecases.services import Services
+from catalog_sync.usecases.state.documents import LINK_INVENTORIES
+from catalog_sync.usecases.state.run_notes import read_notes
+from catalog_sync.usecases.terms.propagation.propagate import propagate
+from catalog_sync.usecases.terms.propagation.propagation_state import PropagationState
+from catalog_sync.usecases.terms.terms_pass import TermsPass
+
+
+def outlook_for_run(services: Services, config: ResolvedConfig, run: Run, time_slice: TimeSlice) -> Outlook:
+    time_slice = replace(time_slice, leases=(*time_slice.leases, PretendedLease()))
+    stage = TermsPass(services, config, time_slice, listed_datasets=read_notes(services, run).datasets)
+    state = PropagationState(stage)
+    section = config.document.propagation
+    if section is None or not run.missing:
+        stored = {node: each.term_names for node, each in state.attributions.all().items() if each.propagated}
+        return Outlook(stored, stored)
+    # A plan has stored neither origins nor edges, so it reads them again.
+    if stage.mode.is_rehearsal and (found := propagate(stage, LINK_INVENTORIES.one(services.store, run.id))):
+        state = found.state
+
+    selected = state.selected
+    relies_on = {term_id: selected.with_ancestors(term_id) for term_id in selected.selected}
+    for origin in state.origins.all().values():
+        for holding in origin.holdings:
+            relies_on.setdefault(holding.term_id, set()).add(holding.asset_id)
+    return Outlook(
+        now=_terms_without((), config, section, state),
+        afterwards=_terms_without({each.id for each in run.missing}, config, section, state),
+        labels={term.id: glossary.label(term) for term in selected.terms.values()},
+        relies_on=relies_on,
+    )
+
+
+def _terms_without(
+    gone: Collection[str], config: ResolvedConfig, section: PropagationSection, state: PropagationState
+) -> dict[str, Collection[str]]:
+    """The IDs of the terms that each table would get if these assets and terms were gone."""
+    terms = {term_id: term for term_id, term in state.selected.terms.items() if term_id not in gone}
+    selection = Selection(section, config.names.pinned, terms)
+    selected = selection.selected()
+    held = {}
+    for table, origin in state.origins.all().items():
+        holdings = tuple(each for each in origin.holdings if each.asset_id not in gone)
+        held[table] = replace(origin, holdings=holdings).all_term_ids & selected
+
+    state.lineage.load_all()
+    nodes = state.lineage.below(held)
+    found: dict[str, Collection[str]] = {}
+    for node, arriving in arrivals(state.lineage.graph, nodes, held, {}, selection.stops_for).items():
+        if can_receive(node) and node in config.scope:
+            found[node] = Attribution(node, arriving).giving(terms, section.name).term_names
+    return found

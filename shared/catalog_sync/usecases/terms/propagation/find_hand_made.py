@@ -1,0 +1,103 @@
+"""Brings the origins up to date with the links that people have made in the catalog."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
+
+from catalog_sync.ports.errors import Absent, Refused, ServiceError, Throttled, Unavailable
+from catalog_sync.rules.model import paths
+from catalog_sync.rules.planning import plan_links
+from catalog_sync.rules.terms.glossary import own_id
+from catalog_sync.rules.terms.nodes import is_table
+from catalog_sync.usecases.services import Services
+from catalog_sync.usecases.state import problems, terms_requests
+from catalog_sync.usecases.state.documents import LinkInventory
+from catalog_sync.usecases.terms.glossary.publish_terms import read_glossary
+from catalog_sync.usecases.terms.propagation.propagation_state import PropagationState
+from catalog_sync.usecases.terms.terms_pass import TermsPass
+
+
+def find_hand_made(stage: TermsPass, state: PropagationState, inventory: LinkInventory | None) -> None:
+    if not stage.config.glossary:
+        _forget_all(state)
+    elif inventory is None:
+        _look_up(stage, state, {table for request in stage.requests if request.look_up for table in request.tables})
+    elif not inventory.failure:
+        _adopt_inventory(stage, state, inventory)
+
+
+def _forget_all(state: PropagationState) -> None:
+    """Only a new configuration takes the glossary away, and everything is due after that."""
+    if state.backlog.everything:
+        for origin in state.origins.all().values():
+            state.put_origin(replace(origin, hand_made=frozenset(), links_read=0))
+
+
+def _adopt_inventory(stage: TermsPass, state: PropagationState, inventory: LinkInventory) -> None:
+    linked = {}
+    for table, links in inventory.links.items():
+        if is_table(table):
+            linked[table] = {inventory.terms[number] for _, number, is_ours in links if not is_ours}
+    found = _in_collibras_terms(stage, state, linked)
+    for table in state.origins.all().keys() | found.keys():
+        state.put_origin(state.origin(table).with_inventory(found.get(table, frozenset()), inventory.started))
+
+
+def _look_up(stage: TermsPass, state: PropagationState, tables: Iterable[str]) -> None:
+    """A table that cannot be read stays what it was, and holds up no other."""
+    started = stage.services.clock.now()
+    linked = {}
+    for table in filter(is_table, tables):
+        stage.time_slice.keep_leases()
+        try:
+            linked[table] = _linked_by_hand(stage.services, table)
+        except Throttled:
+            raise
+        except ServiceError as error:
+            _note_unread(stage, [table], error)
+    try:
+        found = _in_collibras_terms(stage, state, linked)
+    except Refused as refused:
+        _note_unread(stage, linked, refused)
+        return
+    for table, term_ids in found.items():
+        origin = state.origin(table)
+        if term_ids or origin.hand_made:
+            state.put_origin(replace(origin, hand_made=term_ids, links_read=started))
+
+
+def _note_unread(stage: TermsPass, tables: Collection[str], error: ServiceError) -> None:
+    stage.problems += (problems.from_error(error, table) for table in tables)
+    if isinstance(error, Unavailable):
+        stage.try_again(error, terms_requests.new_request(stage.services, tables, look_up=True))
+
+
+def _linked_by_hand(services: Services, table: str) -> set[str]:
+    try:
+        entry = paths.entry_name(table, services.bigquery.location(paths.dataset_of(table)))
+        return {link.term for link in services.term_links.on_entry(entry) if not plan_links.is_ours(link.name)}
+    except Absent:
+        return set()
+
+
+def _in_collibras_terms(
+    stage: TermsPass, state: PropagationState, linked: Mapping[str, set[str]]
+) -> dict[str, frozenset[str]]:
+    meanings = _meanings(stage, state, set().union(*linked.values()))
+    found = {}
+    for table, catalog_terms in linked.items():
+        found[table] = frozenset(meanings[name] for name in catalog_terms & meanings.keys())
+    return found
+
+
+def _meanings(stage: TermsPass, state: PropagationState, catalog_terms: set[str]) -> dict[str, str]:
+    """The Collibra term that each catalog term means: by its ID if we made it, and otherwise by its name."""
+    glossary = stage.config.glossary or ""
+    names = {name for name in catalog_terms if name.startswith(f"{glossary}/")}
+    ours = {name: term_id for name in names if (term_id := own_id(name))}
+    if len(ours) == len(names):
+        return ours
+    contents = read_glossary(stage.services, glossary)
+    by_name: dict[str, str] = {}
+    for term in (state.selected.terms | stage.terms).values():
+        by_name |= dict.fromkeys(contents.standing_for(term), term.id)
+    return by_name | ours

@@ -1,0 +1,82 @@
+"""Says where to search for lineage. Google stores it where its job ran, and a job runs where its tables are."""
+
+from collections.abc import Collection, Iterable
+from math import inf
+
+from catalog_sync.parallel import in_chunks, in_parallel
+from catalog_sync.ports.errors import Refused
+from catalog_sync.rules.model import paths
+from catalog_sync.rules.terms.nodes import can_receive
+from catalog_sync.usecases.state.documents import TABLE_SUMMARIES
+from catalog_sync.usecases.terms.propagation.propagation_state import PropagationState
+from catalog_sync.usecases.terms.terms_pass import TermsPass
+
+_DATASETS_BETWEEN_CHECKS = 200
+
+
+class Locator:
+    """Once a synced table turns up in a new location, no origin's lineage has been read in full."""
+
+    def __init__(self, stage: TermsPass, state: PropagationState) -> None:
+        self._stage = stage
+        self._state = state
+        self._asked: set[str] = set()
+
+    def for_walk_from(self, origins: Collection[str]) -> set[str]:
+        own = set(self._locations_of(set(map(paths.dataset_of, origins))).values())
+        self._state.locations.of_origins |= own
+        return own.union(self._state.locations.by_dataset.values())
+
+    def for_walk_to_any_origin(self) -> set[str]:
+        return self._state.locations.of_origins.union(self._state.locations.by_dataset.values())
+
+    def locate_synced_tables(self) -> None:
+        """Reading every table's state is too much for a hint, which goes by what earlier passes have noted."""
+        stage = self._stage
+        if self._state.backlog.everything:
+            recorded = {}
+            for summary in TABLE_SUMMARIES.each(stage.services.store):
+                if summary.location and not paths.is_entry(summary.table):
+                    recorded[paths.dataset_of(summary.table)] = summary.location
+                stage.time_slice.keep_leases()
+            self._learn(recorded)
+        self._locate_datasets(set(stage.listed_datasets))
+        self.locate(table for request in stage.requests for table in request.tables)
+
+    def locate(self, nodes: Iterable[str]) -> bool:
+        """Says whether a table in scope among them is where we have not searched yet."""
+        scope = self._stage.config.scope
+        return self._locate_datasets({paths.dataset_of(node) for node in nodes if can_receive(node) and node in scope})
+
+    def _locate_datasets(self, datasets: set[str]) -> bool:
+        is_new = False
+        unknown = sorted(datasets - self._state.locations.by_dataset.keys() - self._asked)
+        for chunk in in_chunks(unknown, _DATASETS_BETWEEN_CHECKS):
+            found = self._locations_of(chunk)
+            is_new |= self._learn(found)
+            self._asked.update(chunk)
+            if found and not self._stage.mode.is_rehearsal:
+                self._stage.time_slice.note_progress()
+            self._stage.time_slice.keep_leases()
+        return is_new
+
+    def _learn(self, found: dict[str, str]) -> bool:
+        known = self._state.locations.by_dataset
+        searched = {each.lower() for each in self._stage.services.settings.lineage_locations}.union(known.values())
+        is_new = not searched.issuperset(found.values())
+        known |= found
+        if is_new:
+            self._state.doubt_lineage(self._state.origins.all(), since=inf)
+        return is_new
+
+    def _locations_of(self, datasets: Collection[str]) -> dict[str, str]:
+        def location(dataset: str) -> str:
+            try:
+                return self._stage.services.bigquery.location(dataset)
+            except Refused:
+                # An origin counts even where its dataset is gone, or is not ours to see.
+                return ""
+
+        ordered = sorted(datasets)
+        found = zip(ordered, in_parallel(location, ordered), strict=True)
+        return {dataset: where for dataset, where in found if where}

@@ -1,0 +1,86 @@
+"""Loads remembered edges into a graph as a walk comes to them, and says what must be written back."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+
+from catalog_sync.parallel import in_chunks
+from catalog_sync.ports.store import ABSENT, Store, Write
+from catalog_sync.rules.terms.graph import Ends, Graph, KnownEdge
+from catalog_sync.usecases.state.documents import table_tag
+from catalog_sync.usecases.state.propagation_documents import EDGES
+from catalog_sync.usecases.state.repository import Stored
+
+_NODES_PER_QUERY = 600
+
+
+class StoredLineage:
+    def __init__(self, store: Store, meanwhile: Callable[[], None] = lambda: None) -> None:
+        self.graph = Graph()
+        self._store = store
+        self._meanwhile = meanwhile
+        self._versions: dict[Ends, str] = {}
+        self._loaded: dict[str, set[str]] = {"from": set(), "to": set()}
+        self._has_all = False
+
+    def load_all(self) -> None:
+        if not self._has_all:
+            self._adopt(EDGES.scan(self._store, page_size=1000))
+            self._has_all = True
+
+    def load_from(self, nodes: Iterable[str]) -> None:
+        self._load("from", nodes)
+
+    def load_into(self, nodes: Iterable[str]) -> None:
+        self._load("to", nodes)
+
+    def below(self, roots: Iterable[str]) -> set[str]:
+        """The roots and every node that they feed, at any depth."""
+        return _levels(roots, self.load_from, self.graph.fed_by)
+
+    def above(self, roots: Iterable[str]) -> set[str]:
+        """The roots and every node that feeds them, at any depth."""
+        return _levels(roots, self.load_into, self.graph.feeders_of)
+
+    def unsaved(self) -> list[Ends]:
+        """Removals come last, so that an edge is stored before the path that it replaces is lost."""
+        return sorted(self.graph.changed, key=lambda ends: (self.graph.get(*ends) is None, ends))
+
+    def write_for(self, ends: Ends) -> Write:
+        """It fails if a user has dropped the edge since it was loaded."""
+        version = self._versions.get(ends, ABSENT)
+        if edge := self.graph.get(*ends):
+            return EDGES.put(edge, version)
+        return EDGES.delete(KnownEdge(*ends), self._versions.get(ends))
+
+    def note_saved(self, saved: Sequence[Ends], versions: Sequence[str]) -> None:
+        for ends, version in zip(saved, versions, strict=True):
+            self._versions[ends] = version or ABSENT
+        self.graph.changed.difference_update(saved)
+
+    def _load(self, role: str, nodes: Iterable[str]) -> None:
+        if self._has_all:
+            return
+        for chunk in in_chunks(sorted(set(nodes) - self._loaded[role]), _NODES_PER_QUERY):
+            self._adopt(EDGES.find_stored(self._store, [table_tag(role, node) for node in chunk]))
+            self._loaded[role].update(chunk)
+
+    def _adopt(self, found: Iterable[Stored[KnownEdge]]) -> None:
+        for stored in found:
+            ends = stored.value.ends
+            if ends not in self._versions and ends not in self.graph.changed:
+                self._versions[ends] = stored.version
+                self.graph.load(stored.value)
+            self._meanwhile()
+        self._meanwhile()
+
+
+def _levels(
+    roots: Iterable[str], load: Callable[[Collection[str]], None], next_to: Callable[[str], list[str]]
+) -> set[str]:
+    """A level at a time, so that each takes one query."""
+    reached: set[str] = set()
+    level = set(roots)
+    while level:
+        reached |= level
+        load(level)
+        level = set().union(*map(next_to, level)) - reached
+    return reached
