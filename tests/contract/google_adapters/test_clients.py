@@ -16,7 +16,6 @@ from catalog_sync.settings import Settings
 LOCAL = {"google_endpoint": "127.0.0.1:1", "bigquery_endpoint": "http://127.0.0.1:1"}
 CLIENTS = ("bigquery", "catalog", "glossary", "lineage", "projects", "publisher", "secrets", "tasks")
 NO_TOKEN = "Getting metadata from plugin failed with error"
-ADAPTERS = "bigquery, catalog, cloud_tasks, glossary, lineage, pacer, projects, pubsub, secrets, term_links"
 
 
 @pytest.fixture(autouse=True)
@@ -105,7 +104,7 @@ def test_calls_are_attributed_to_the_first_project_that_is_known(monkeypatch):
 
 
 def test_importing_the_adapters_imports_no_client():
-    program = f"import sys; from catalog_sync.adapters import {ADAPTERS}; print(*sys.modules)"
+    program = "import sys, catalog_sync.wiring; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
 
     assert "catalog_sync.adapters.google.lineage" in modules

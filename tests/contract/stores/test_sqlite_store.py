@@ -16,8 +16,8 @@ WRITER = """
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from catalog_sync.adapters.clock import SystemClock
-from catalog_sync.adapters.sqlite_store import SqliteStore
-from catalog_sync.usecases.store import ABSENT, Put
+from catalog_sync.adapters.store.sqlite import SqliteStore
+from catalog_sync.ports.store import ABSENT, Put
 
 store = SqliteStore(sys.argv[1], SystemClock())
 
