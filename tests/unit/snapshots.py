@@ -1,6 +1,6 @@
 """A table in a few words, for testing the rules without a server.
 
-`Table` holds both sides of one table and our record of it. `plan` builds a snapshot and calls the planner; `sync` also
+`Table` holds both sides of one table and its state. `plan` builds a snapshot and calls the planner; `sync` also
 applies the plan, so that a test can tell a history. The product's data classes are known here, and not in the tests.
 """
 
@@ -154,7 +154,7 @@ def external_id(linked_asset, table, column="", created=1, direction=None):
 def assets_by_table(config, assets, external_ids, tables, first_synced=None):
     """`first_synced` says when each table was first synced, if it was."""
     table_states = {table: TableState(table, linked=at) for table, at in (first_synced or {}).items()}
-    return Linker(config, external_ids, table_states).sources(assets, tables)
+    return Linker(config, external_ids, table_states).assets_by_table(assets, tables)
 
 
 def conflict(in_collibra, in_google, table=ORDERS):
@@ -341,7 +341,7 @@ class Table:
     # Our side
 
     def plan(self, **options):
-        """Changes nothing, not even our record."""
+        """Changes nothing, not even our stored state."""
         return _outcome(make_plan(self.snapshot(**options)))
 
     def snapshot(self, **options):
@@ -381,7 +381,7 @@ class Table:
         """Which assets feed the table, and what has become of those that did. `purge` confirms that they are gone."""
         everything = [*self.assets.values(), *self.elsewhere]
         linker = Linker(self.config, self.external_ids, {self.path: self.table_state})
-        live = linker.sources(everything, [self.path])[self.path]
+        live = linker.assets_by_table(everything, [self.path])[self.path]
         known = self.table_state.sources
         if not self.config.may_write(self.path):
             return table_assets.TableAssets(kept=known)

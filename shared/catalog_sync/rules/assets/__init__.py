@@ -1,1 +1,1 @@
-"""Works out which Collibra assets feed which table."""
+"""Works out which table gets each Collibra asset's values."""

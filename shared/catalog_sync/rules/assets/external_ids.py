@@ -1,4 +1,4 @@
-"""Links between Collibra assets and external IDs."""
+"""An external ID ties a Collibra asset to its name in another system. The API calls that a link."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -24,8 +24,14 @@ class KeyPattern(StrEnum):
 
 
 def by_ordinal(names: type[KeyPattern] | type[Direction]) -> dict[int, str]:
-    """Both count up from 0, and end with OTHER at 99."""
-    return {99 if member.value == "OTHER" else ordinal: member.value for ordinal, member in enumerate(names)}
+    """Returns the names by their numbers. Both lists count up from 0, and end with OTHER at 99."""
+    ordinals = {}
+    for ordinal, member in enumerate(names):
+        if member.value == "OTHER":
+            ordinals[99] = member.value
+        else:
+            ordinals[ordinal] = member.value
+    return ordinals
 
 
 @dataclass(frozen=True)
@@ -40,7 +46,7 @@ class RemoteRecord:
 class ExternalId:
     asset_id: str
     asset_name: str
-    """Its full name, by which an asset re-imported under a new UUID takes the link over."""
+    """The asset's full name, by which an asset re-imported under a new UUID takes the external ID over."""
     issuer: str
     identifier: str
     created: float
@@ -52,7 +58,7 @@ class ExternalId:
     mapping_properties: Mapping[str, str] = field(default_factory=dict)
     remote: RemoteRecord = RemoteRecord()
     table: str = ""
-    """What the sync writes to; empty for an issuer that is only recorded."""
+    """The table that the sync writes to. It is empty for an issuer that is only recorded."""
     column: str = ""
     own_table: str = ""
     """The table that the asset's own name stands for, if any."""
@@ -60,41 +66,43 @@ class ExternalId:
     @property
     def canonical(self) -> str:
         """The identifier, the same however its project or column was spelled."""
-        return canonical(self.table, self.column) if self.table else self.identifier
+        if not self.table:
+            return self.identifier
+        return canonical(self.table, self.column)
 
     @property
     def id(self) -> str:
-        """Begins with the asset's ID, so that an automatic link can be found from it."""
+        """The ID begins with the asset's, so that an automatic external ID can be found from it."""
         return f"{self.asset_id}-{digest(self.issuer, self.canonical)[:16]}"
 
     def is_followed_by(self, full_name: str) -> bool:
-        """A table's columns follow its link by name."""
+        """Says whether this is a table's external ID and the name is one of its columns, which follow it by name."""
         is_a_tables = self.asset_name.endswith(self.own_table) and len(paths.levels(self.own_table)) == 3
         return is_a_tables and full_name.startswith(self.asset_name + paths.SEPARATOR)
 
 
 def canonical(table: str, column: str) -> str:
-    """Columns match ignoring case, and Collibra writes a nested one as `a.b` or `a>b`."""
+    """Returns one spelling for a column. Its case is ignored, and Collibra writes a nested one as `a.b` or `a>b`."""
     nested = column.lower().replace(paths.COLUMN_SUFFIX + paths.SEPARATOR, ".").replace(paths.SEPARATOR, ".")
     return paths.join(table, nested)
 
 
 def automatic_links(table_state: TableState) -> Iterator[ExternalId]:
-    """The links that syncing made by name. They are kept in the table's record, and cost no documents of their own."""
+    """Yields the external IDs that syncing made by name. They come from the table's state, and have no documents."""
     if paths.is_entry(table_state.table) or table_state.absent:
         return
     created = datetime.fromtimestamp(table_state.created, UTC) if table_state.created else None
-    for source in table_state.sources:
-        if source.in_google is not None and (source.column or not source.by_link):
+    for known in table_state.sources:
+        if known.in_google is not None and (known.column or not known.by_link):
             yield ExternalId(
-                source.asset_id,
-                source.full_name,
+                known.asset_id,
+                known.full_name,
                 BIGQUERY_ISSUER,
-                paths.join(table_state.table, source.in_google),
+                paths.join(table_state.table, known.in_google),
                 table_state.linked or table_state.checked or 0,
                 KeyPattern.RECYCLED_KEY,
                 source="catalog-sync",
-                remote=RemoteRecord("COLUMN" if source.column else table_state.kind, created),
+                remote=RemoteRecord("COLUMN" if known.column else table_state.kind, created),
                 table=table_state.table,
-                column=source.in_google,
+                column=known.in_google,
             )

@@ -1,4 +1,7 @@
-"""Where each asset's values go: to the table of its own name, and along its links."""
+"""Works out where each asset's values go: to the table of its own name, and to those that its external IDs name.
+
+In the names `is_oldest_link` and `by_link`, a link is an external ID and never a term link.
+"""
 
 import math
 from collections import defaultdict
@@ -17,49 +20,66 @@ AssetsByTable = dict[str, list[FeedingAsset]]
 
 
 def follow_renames(
-    config: ResolvedConfig, links: Iterable[ExternalId], visible: Mapping[str, AssetName]
+    config: ResolvedConfig, external_ids: Iterable[ExternalId], visible: Mapping[str, AssetName]
 ) -> list[ExternalId]:
-    def renamed(link: ExternalId, asset: AssetName) -> ExternalId:
-        return replace(link, asset_name=asset.full_name, own_table=config.table_of(asset) or "")
-
-    return [renamed(link, visible[link.asset_id]) if link.asset_id in visible else link for link in links]
+    """Gives each external ID the name that its asset has now."""
+    followed = []
+    for external_id in external_ids:
+        if asset := visible.get(external_id.asset_id):
+            external_id = replace(external_id, asset_name=asset.full_name, own_table=config.table_of(asset) or "")
+        followed.append(external_id)
+    return followed
 
 
 def follow_reimports(
-    links: Sequence[ExternalId], visible: Collection[str], assets: Iterable[Asset]
+    external_ids: Sequence[ExternalId], visible: Collection[str], assets: Iterable[Asset]
 ) -> list[ExternalId]:
-    """The link of an asset that is gone passes to the asset that has its name now."""
-    heirs = {asset.full_name: asset.id for asset in assets} if links else {}
-    return [
-        link if link.asset_id in visible else replace(link, asset_id=heirs.get(link.asset_name, link.asset_id))
-        for link in links
-    ]
+    """Passes the external ID of an asset that is gone to the asset that has its name now."""
+    if not external_ids:
+        return []
+    heirs = {asset.full_name: asset.id for asset in assets}
+    followed = []
+    for external_id in external_ids:
+        if external_id.asset_id not in visible and external_id.asset_name in heirs:
+            external_id = replace(external_id, asset_id=heirs[external_id.asset_name])
+        followed.append(external_id)
+    return followed
 
 
 def direction_by_path(config: ResolvedConfig, table: str, own_table: str) -> Direction:
-    """An entry outside BigQuery has no path, so it goes by the asset's own."""
-    return config.direction_at(own_table if paths.is_entry(table) else table)
+    """Returns the configured direction. An entry outside BigQuery has no path, so it goes by the asset's own."""
+    if paths.is_entry(table):
+        return config.direction_at(own_table)
+    return config.direction_at(table)
 
 
 def copied_assets(found: AssetsByTable) -> set[str]:
-    """The assets that one of these tables only receives from."""
-    return {each.asset.id for sources in found.values() for each in sources if not each.is_oldest_link}
+    """Returns the IDs of the assets of which one of these tables only gets a copy, and never writes back."""
+    ids: set[str] = set()
+    for assets in found.values():
+        ids.update(feeding.asset.id for feeding in assets if not feeding.is_oldest_link)
+    return ids
 
 
 def with_halts(found: AssetsByTable, conflicts: Iterable[Conflict]) -> AssetsByTable:
-    """A conflict at an asset's oldest link halts its other links too."""
-    at = {conflict.asset_id: conflict.table for conflict in conflicts}
-
-    def marked(table: str, source: FeedingAsset) -> FeedingAsset:
-        is_halted = not source.is_oldest_link and at.get(source.asset.id, table) != table
-        return replace(source, halted=True) if is_halted else source
-
-    return {table: [marked(table, each) for each in sources] for table, sources in found.items()} if at else found
+    """Halts each asset at its other tables while it has a conflict at the table of its oldest external ID."""
+    conflict_tables = {conflict.asset_id: conflict.table for conflict in conflicts}
+    if not conflict_tables:
+        return found
+    result: AssetsByTable = {}
+    for table, assets in found.items():
+        result[table] = []
+        for feeding in assets:
+            has_conflict_elsewhere = conflict_tables.get(feeding.asset.id, table) != table
+            if has_conflict_elsewhere and not feeding.is_oldest_link:
+                feeding = replace(feeding, halted=True)
+            result[table].append(feeding)
+    return result
 
 
 @dataclass(frozen=True)
 class _Place:
-    """Somewhere that an asset is linked to."""
+    """A table or column that gets an asset's values."""
 
     table: str
     column: str
@@ -67,70 +87,76 @@ class _Place:
     direction: Direction | None = None
 
     @property
-    def spot(self) -> str:
+    def path(self) -> str:
         return canonical(self.table, self.column)
 
 
 class Linker:
-    """`links` holds all that start at the assets' own tables, and `records` tells how old the links by name are."""
+    """Sorts assets by the tables that get their values.
+
+    It needs every external ID of the assets' own tables. `table_states` tells how old the automatic ones are.
+    """
 
     def __init__(
-        self, config: ResolvedConfig, links: Iterable[ExternalId], table_states: Mapping[str, TableState]
+        self, config: ResolvedConfig, external_ids: Iterable[ExternalId], table_states: Mapping[str, TableState]
     ) -> None:
         self._config = config
         self._table_states = table_states
         self._by_asset: dict[str, list[ExternalId]] = defaultdict(list)
         self._by_name: dict[str, list[ExternalId]] = defaultdict(list)
-        for link in links:
-            if link.table and config.may_write(link.table):
-                self._by_asset[link.asset_id].append(link)
-                self._by_name[link.asset_name].append(link)
+        for external_id in external_ids:
+            if external_id.table and config.may_write(external_id.table):
+                self._by_asset[external_id.asset_id].append(external_id)
+                self._by_name[external_id.asset_name].append(external_id)
 
-    def sources(self, assets: Iterable[Asset], tables: Iterable[str]) -> AssetsByTable:
+    def assets_by_table(self, assets: Iterable[Asset], tables: Iterable[str]) -> AssetsByTable:
         found: AssetsByTable = {table: [] for table in tables}
         for asset in sorted(assets, key=lambda each: (each.full_name, each.id)):
             own_table, column = paths.split_column(self._config.path_of(asset) or "")
             if own_table in found or (own_table and own_table in self._config.scope):
-                for table, source in self._fed_by(asset, own_table, column):
+                for table, feeding in self._places_of(asset, own_table, column):
                     if table in found:
-                        found[table].append(source)
+                        found[table].append(feeding)
         return found
 
-    def _fed_by(self, asset: Asset, own_table: str, column: str) -> Iterator[tuple[str, FeedingAsset]]:
-        linked = list(self._linked_places(asset, own_table, column)) if self._by_asset else []
-        if not linked:
+    def _places_of(self, asset: Asset, own_table: str, column: str) -> Iterator[tuple[str, FeedingAsset]]:
+        others: list[_Place] = []
+        if self._by_asset:
+            others.extend(self._named_by_external_ids(asset, own_table, column))
+        if not others:
             yield own_table, FeedingAsset(asset, column, self._config.direction_at(own_table))
             return
-        own = _Place(own_table, column, self._linked_by_name(own_table))
-        places = _one_a_spot([own, *linked])
-        oldest = min(places, key=lambda each: (each.since, each.spot))
+        own = _Place(own_table, column, self._first_found_by_name(own_table))
+        places = _one_per_path([own, *others])
+        oldest = min(places, key=lambda each: (each.since, each.path))
         for place in places:
             direction = place.direction or direction_by_path(self._config, place.table, own_table)
-            yield (
-                place.table,
-                FeedingAsset(asset, place.column, direction, place is oldest, by_link=place.spot != own.spot),
-            )
+            is_elsewhere = place.path != own.path
+            yield place.table, FeedingAsset(asset, place.column, direction, place is oldest, by_link=is_elsewhere)
 
-    def _linked_places(self, asset: Asset, own_table: str, column: str) -> Iterator[_Place]:
-        """Those of its table, which a column follows by name, and then its own."""
-        for table_name in (prefix + own_table for prefix in self._config.prefixes):
-            for link in self._by_name.get(table_name, ()):
-                if link.is_followed_by(asset.full_name):
-                    yield _Place(link.table, column, link.created, link.direction)
-        for link in self._by_asset.get(asset.id, ()):
-            yield _Place(link.table, link.column, link.created, link.direction)
+    def _named_by_external_ids(self, asset: Asset, own_table: str, column: str) -> Iterator[_Place]:
+        """Yields the places that its table's external IDs name, which a column follows by name, and then its own."""
+        for prefix in self._config.prefixes:
+            for external_id in self._by_name.get(prefix + own_table, ()):
+                if external_id.is_followed_by(asset.full_name):
+                    yield _Place(external_id.table, column, external_id.created, external_id.direction)
+        for external_id in self._by_asset.get(asset.id, ()):
+            yield _Place(external_id.table, external_id.column, external_id.created, external_id.direction)
 
-    def _linked_by_name(self, table: str) -> float:
-        """Until its table has been seen in Google, the automatic link is younger than any other."""
+    def _first_found_by_name(self, table: str) -> float:
+        """Returns the age of the automatic external ID. It is the youngest until its table is seen in Google."""
         table_state = self._table_states.get(table)
-        return table_state.linked if table_state and table_state.linked and not table_state.absent else math.inf
+        if table_state and table_state.linked and not table_state.absent:
+            return table_state.linked
+        return math.inf
 
 
-def _one_a_spot(places: Iterable[_Place]) -> list[_Place]:
-    """Several links to one spot are as old as the oldest, and the last that sets a direction wins."""
+def _one_per_path(places: Iterable[_Place]) -> list[_Place]:
+    """Merges the external IDs of one path. They are as old as the oldest, and the last to set a direction wins."""
     merged: dict[str, _Place] = {}
     for place in places:
-        first = merged.get(place.spot, place)
-        since, direction = min(first.since, place.since), place.direction or first.direction
-        merged[place.spot] = replace(first, since=since, direction=direction)
+        first = merged.get(place.path, place)
+        since = min(first.since, place.since)
+        direction = place.direction or first.direction
+        merged[place.path] = replace(first, since=since, direction=direction)
     return list(merged.values())

@@ -1,4 +1,4 @@
-"""The assets that feed a table, and what has become of those that used to."""
+"""Lists the assets whose values go to a table, and works out what has become of those whose values used to."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -14,14 +14,18 @@ from catalog_sync.rules.model.table_state import KnownAsset, LastAgreed, TableSt
 
 @dataclass(frozen=True)
 class FeedingAsset:
+    """An asset whose values go to one table or column."""
+
     asset: Asset
     column: str
-    """As Collibra spells it; empty for the table itself."""
+    """The column as Collibra spells it. It is empty for the table itself."""
     direction: Direction
     is_oldest_link: bool = True
+    """Whether this place is named by the asset's oldest external ID. Only that place is written back from."""
     halted: bool = False
-    """The asset has a conflict on another table."""
+    """Whether the asset has a conflict on another table."""
     by_link: bool = False
+    """Whether an external ID leads the asset here, and not its own name."""
 
 
 @dataclass(frozen=True)
@@ -39,14 +43,14 @@ class Rename:
     old: str
     new: str
     of_column: bool = False
-    """Then the column alone may have moved."""
+    """Whether the asset is a column, which may have moved without its table."""
 
 
 @dataclass
 class TableAssets:
     live: list[FeedingAsset] = field(default_factory=list)
     kept: list[KnownAsset] = field(default_factory=list)
-    """Missing, or no longer covered by the configuration. What we wrote for them stays."""
+    """The assets that are missing, or no longer covered by the configuration. What we wrote for them stays."""
     missing: list[Missing] = field(default_factory=list)
     successors: dict[str, str] = field(default_factory=dict)
     """The new ID of each asset that was re-imported."""
@@ -54,43 +58,58 @@ class TableAssets:
     """The tables to which assets were renamed."""
     renames: set[Rename] = field(default_factory=set)
     agreed_elsewhere: list[tuple[str, LastAgreed]] = field(default_factory=list)
-    """At a table's first sync: the slots and agreements of the table that its assets named before."""
+    """At a table's first sync, this holds the slots and agreements of the table that its assets named before."""
     problems: list[Problem] = field(default_factory=list)
 
 
 def column_key(name: str, columns: Collection[str]) -> str:
-    """In lower case. Collibra writes a nested column as `a.b` or `a>b`, but a column's name may hold `>` too."""
+    """Returns the name in lower case, with dots between the levels of a nested column.
+
+    Collibra writes a nested column as `a.b` or `a>b`, but a column's name may hold `>` too.
+    """
     key = name.lower()
-    return key if key in columns else key.replace(f"{paths.COLUMN_SUFFIX}>", ".").replace(">", ".")
+    if key in columns:
+        return key
+    return key.replace(f"{paths.COLUMN_SUFFIX}>", ".").replace(">", ".")
 
 
-def follows(link: ExternalId, full_name: str) -> bool:
-    """A table's columns follow its link by name."""
-    return paths.covers(link.asset_name, full_name)
+def follows(external_id: ExternalId, full_name: str) -> bool:
+    """Says whether the external ID applies to the asset of this name. A table's applies to its columns too."""
+    return paths.covers(external_id.asset_name, full_name)
 
 
 def worth_remembering(config: ResolvedConfig, table_state: TableState) -> list[KnownAsset]:
-    """Without the assets of a former system for which nothing of ours is left, as after a retraction."""
-    former = {
-        each.asset_id
-        for each in table_state.sources
-        if not paths.from_full_name(each.full_name, config.document.systems)
-    }
+    """Returns the known assets, except those of a former system for which nothing of ours is left."""
+    former = set()
+    for known in table_state.sources:
+        if not paths.from_full_name(known.full_name, config.document.systems):
+            former.add(known.asset_id)
     if not former or table_state.intents:
         return table_state.sources
-    owners = {last_agreed.asset_id for last_agreed in table_state.values.values()} | {
-        each.asset_id for each in table_state.conflicts
-    }
-    linked = {link.term_id for link in table_state.links.values()}
-    owners |= {each.asset_id for each in table_state.sources if any(term.id in linked for term in each.terms)}
-    return [each for each in table_state.sources if each.asset_id in owners or each.asset_id not in former]
+
+    in_use = {last_agreed.asset_id for last_agreed in table_state.values.values()}
+    in_use.update(conflict.asset_id for conflict in table_state.conflicts)
+    linked_terms = {term_link.term_id for term_link in table_state.links.values()}
+    for known in table_state.sources:
+        if any(term.id in linked_terms for term in known.terms):
+            in_use.add(known.asset_id)
+    unused = former - in_use
+    return [known for known in table_state.sources if known.asset_id not in unused]
 
 
 def vanished_ids(live: Sequence[FeedingAsset], known: Sequence[KnownAsset]) -> set[str]:
-    """The assets and terms that we knew here and did not get this time."""
-    now = {source.asset.id: {term.id for term in source.asset.terms} for source in live}
-    assets = {each.asset_id for each in known} - now.keys()
-    return assets | {term.id for each in known for term in each.terms if term.id not in now.get(each.asset_id, ())}
+    """Returns the IDs of the assets and terms that we knew here and did not get this time."""
+    terms_now = {}
+    for feeding in live:
+        terms_now[feeding.asset.id] = {term.id for term in feeding.asset.terms}
+    vanished = set()
+    for old in known:
+        if old.asset_id not in terms_now:
+            vanished.add(old.asset_id)
+        for term in old.terms:
+            if term.id not in terms_now.get(old.asset_id, ()):
+                vanished.add(term.id)
+    return vanished
 
 
 def trace(
@@ -98,14 +117,17 @@ def trace(
     table: str,
     live: Sequence[FeedingAsset],
     known: Sequence[KnownAsset],
-    links: Sequence[ExternalId],
+    external_ids: Sequence[ExternalId],
     visible: Mapping[str, AssetName],
     purge: Collection[str],
 ) -> TableAssets:
-    """`visible` tells which of the vanished IDs Collibra still has. Of the others, those in `purge` are gone."""
+    """Compares the table's assets with those of the last sync.
+
+    `visible` tells which of the vanished IDs Collibra still has. Of the others, those in `purge` are gone for good.
+    """
     assets = TableAssets()
-    here = {(source.asset.id, source.column) for source in live}
-    by_name = {source.asset.full_name: source.asset.id for source in live}
+    here = {(feeding.asset.id, feeding.column) for feeding in live}
+    by_name = {feeding.asset.full_name: feeding.asset.id for feeding in live}
     for old in known:
         if (old.asset_id, old.column) in here:
             continue
@@ -120,7 +142,7 @@ def trace(
             new_table = config.table_of(now)
             if new_table and new_table != table and not old.by_link:
                 assets.renames.add(Rename(table, new_table, of_column=bool(old.column)))
-        elif old.by_link and not any(follows(link, old.full_name) for link in links):
+        elif old.by_link and not any(follows(each, old.full_name) for each in external_ids):
             continue
         elif now:
             assets.kept.append(old)
@@ -128,24 +150,32 @@ def trace(
             assets.kept.append(old)
             _note_missing(assets, table, "asset_missing", Missing(old.asset_id, old.domain))
     before = {assets.successors.get(each.asset_id, each.asset_id): each for each in known}
-    assets.live = [_with_missing_terms(each, before.get(each.asset.id), assets, table, visible, purge) for each in live]
+    for feeding in live:
+        assets.live.append(_with_missing_terms(feeding, before.get(feeding.asset.id), assets, table, visible, purge))
     return assets
 
 
 def _with_missing_terms(
-    source: FeedingAsset,
+    feeding: FeedingAsset,
     old: KnownAsset | None,
     assets: TableAssets,
     table: str,
     visible: Collection[str],
     purge: Collection[str],
 ) -> FeedingAsset:
-    held = {term.id for term in source.asset.terms}
-    gone = (term for term in (old.terms if old else ()) if term.id not in held and term.id not in visible)
-    missing = tuple(term for term in gone if term.id not in purge)
-    for term in missing:
-        _note_missing(assets, table, "term_missing", Missing(term.id, term.domain))
-    return replace(source, asset=replace(source.asset, terms=source.asset.terms + missing)) if missing else source
+    """Gives the asset back the terms that may only be hidden from us, and notes each as missing."""
+    if old is None:
+        return feeding
+    held = {term.id for term in feeding.asset.terms}
+    missing = []
+    for term in old.terms:
+        if term.id not in held and term.id not in visible and term.id not in purge:
+            missing.append(term)
+            _note_missing(assets, table, "term_missing", Missing(term.id, term.domain))
+    if not missing:
+        return feeding
+    asset = replace(feeding.asset, terms=(*feeding.asset.terms, *missing))
+    return replace(feeding, asset=asset)
 
 
 def _note_missing(assets: TableAssets, table: str, kind: Kind, missing: Missing) -> None:

@@ -1,4 +1,4 @@
-"""Why no BigQuery name could match a pattern, and what was probably meant.
+"""Says why no BigQuery name could match a pattern, and what was probably meant.
 
 Such a pattern is refused, because a mistyped exclude would protect nothing. Characters are judged, not lengths.
 """
@@ -24,12 +24,12 @@ _ANY_SEPARATOR = re.compile(r"->|[>./:\\]")
 
 
 def telltale_systems(systems: Iterable[str]) -> tuple[str, ...]:
-    """Those that cannot be a project's ID, so that a pattern which starts with one has kept the prefix."""
+    """Returns the systems that cannot be a project's ID. A pattern that starts with one has kept its prefix."""
     return tuple(system for system in systems if not paths.is_project(paths.levels(system)[0]))
 
 
 def pattern_mistake(pattern: str, systems: Collection[str]) -> str | None:
-    """What to tell the user, or None for a pattern that could match. The systems are the telltale ones."""
+    """Returns a message for the user, or None if the pattern could match. `systems` are from `telltale_systems`."""
     fault = _fault(pattern, systems)
     if fault is None:
         return None
@@ -73,8 +73,9 @@ def _letter_fault(names: list[str]) -> str | None:
 def _may_hold(level: str, letter: str) -> bool:
     if level == "project":
         return letter in ".:" or paths.is_project(f"a{letter}a")
-    sample = paths.join("p", letter) if level == "dataset" else paths.join("p", "d", letter)
-    return paths.naming_fault(sample) is None
+    if level == "dataset":
+        return paths.naming_fault(paths.join("p", letter)) is None
+    return paths.naming_fault(paths.join("p", "d", letter)) is None
 
 
 def _project_fault(project: str) -> str | None:
@@ -92,13 +93,15 @@ def _project_fault(project: str) -> str | None:
 
 
 def _likely(pattern: str, systems: Collection[str]) -> str:
-    """The pattern without the usual slips. It may still be faulty."""
+    """Returns the pattern without the usual slips. It may still be faulty."""
     text = "".join(letter for letter in pattern if letter not in _QUOTES and not _is_invisible(letter))
     text = text.strip().lstrip("-> ").rstrip(",;> ").replace("%", "*")
     for system in sorted(systems, key=len, reverse=True):
         text = text.removeprefix(system + paths.SEPARATOR)
     text = _RESOURCE_WORDS.sub("", text).removeprefix("bigquery:").strip("/")
-    domain = match[0] if (match := _DOMAIN.match(text)) else ""
+    domain = ""
+    if match := _DOMAIN.match(text):
+        domain = match[0]
     names = [name.strip() for name in _ANY_SEPARATOR.split(text.removeprefix(domain))]
     if not names[0] or any("," in name for name in names):
         return pattern

@@ -1,4 +1,4 @@
-"""From a document's text to a `Config` and every mistake in it."""
+"""Reads a document's text into a `Config`, and finds every mistake in it that needs no service to be seen."""
 
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
@@ -32,21 +32,32 @@ class Reading:
     """The sound part of the document, so that its names can be checked as well."""
     mistakes: list[Mistake]
     faulty_mappings: dict[int, MappingNames] = field(default_factory=dict)
-    """By their index as written."""
+    """The mappings that were left out of `config`, by their index as written."""
     _document: yaml_document.Document = field(default_factory=yaml_document.Document)
     _dropped: set[Place] = field(default_factory=set)
 
     def with_later(self, later: Iterable[Mistake], as_written: Iterable[Mistake] = ()) -> list[Mistake]:
-        """All mistakes in the order of their lines. The places of the `later` ones are those in `config`."""
-        every = [*self.mistakes, *as_written, *(replace(each, place=self._as_written(each.place)) for each in later)]
-        located = (replace(each, line=each.line or self._document.line_of(each.place)) for each in every)
+        """Adds mistakes that were found later, and returns all of them in the order of their lines.
+
+        The places of the `later` ones are those in `config`, from which faulty list items were left out.
+        """
+        mistakes = [*self.mistakes, *as_written]
+        for mistake in later:
+            mistakes.append(replace(mistake, place=self._as_written(mistake.place)))
+        located = []
+        for mistake in mistakes:
+            located.append(replace(mistake, line=mistake.line or self._document.line_of(mistake.place)))
         return sorted(dict.fromkeys(located), key=lambda each: each.line or 0)
 
     @cached_property
     def _gaps(self) -> dict[Place, list[int]]:
-        """For each list, how many sound items come before each dropped one."""
+        """Says for each list how many sound items come before each dropped one."""
         gaps: dict[Place, list[int]] = {}
-        for index, place in sorted((each[-1], each[:-1]) for each in self._dropped if isinstance(each[-1], int)):
+        dropped_items = []
+        for place in self._dropped:
+            if isinstance(place[-1], int):
+                dropped_items.append((place[-1], place[:-1]))
+        for index, place in sorted(dropped_items):
             earlier = gaps.setdefault(place, [])
             earlier.append(index - len(earlier))
         return gaps
@@ -61,7 +72,7 @@ class Reading:
 
 
 def read_config(text: str, is_stored: bool = False) -> Reading:
-    """With `is_stored`, what an earlier release accepted is no mistake, and means what it did then."""
+    """Reads a document. With `is_stored`, what an earlier release accepted is no mistake, and keeps its meaning."""
     try:
         parsed = yaml_document.parse(text)
     except yaml_document.Unreadable as unreadable:
@@ -72,13 +83,17 @@ def read_config(text: str, is_stored: bool = False) -> Reading:
     if not isinstance(data, dict):
         return Reading(Config(), [Mistake((), _WORDING["model_type"], parsed.line_of(()))])
     too_many = list(_over_limits(data))
-    config, errors, dropped = _sound_part(data, {each.place for each in too_many}, Context(_systems(data), is_stored))
-    mistakes = [*parsed.mistakes, *too_many, *(Mistake(each["loc"], _reword(each)) for each in errors[:MAX_MISTAKES])]
+    context = Context(_systems(data), is_stored)
+    config, errors, dropped = _sound_part(data, {each.place for each in too_many}, context)
+    mistakes = parsed.mistakes + too_many
+    for error in errors[:MAX_MISTAKES]:
+        mistakes.append(Mistake(error["loc"], _reword(error)))
     if len(errors) > MAX_MISTAKES:
         message = f"There are {len(errors) - MAX_MISTAKES:,} more mistakes, from this one on."
         mistakes.append(Mistake(errors[MAX_MISTAKES]["loc"], message))
     reading = Reading(config, mistakes, _faulty_mappings(data, errors), parsed, dropped)
-    whole = [*_lacking(config, {place[0] for place in dropped}), *_clashes(config)]
+    faulty_keys = {place[0] for place in dropped}
+    whole = [*_lacking(config, faulty_keys), *_clashes(config)]
     return replace(reading, mistakes=reading.with_later(whole))
 
 
@@ -107,26 +122,30 @@ def _faulty_mappings(data: dict[str, Any], errors: list[ErrorDetails]) -> dict[i
         match error["loc"]:
             case ("mappings", int(index), key):
                 faulty_keys.setdefault(index, set()).add(key)
-    return {
-        index: MappingNames.model_validate(
-            {key: text for key, text in data["mappings"][index].items() if key not in keys}
-        )
-        for index, keys in faulty_keys.items()
-    }
+    mappings = {}
+    for index, keys in faulty_keys.items():
+        sound = {key: text for key, text in data["mappings"][index].items() if key not in keys}
+        mappings[index] = MappingNames.model_validate(sound)
+    return mappings
 
 
 def _faulty_part(place: Place) -> Place:
-    """The outermost list item around a mistake, or else its key."""
+    """Returns the outermost list item around a mistake, or else its key."""
     if place == ("directions", "description"):
         return ("directions",)
-    return next((place[: n + 1] for n, step in enumerate(place) if isinstance(step, int)), place)
+    for depth, step in enumerate(place, 1):
+        if isinstance(step, int):
+            return place[:depth]
+    return place
 
 
 def _without(data: Any, dropped: set[Place], here: Place) -> Any:
     if isinstance(data, dict):
-        return {
-            key: _without(value, dropped, (*here, key)) for key, value in data.items() if (*here, key) not in dropped
-        }
+        kept = {}
+        for key, value in data.items():
+            if (*here, key) not in dropped:
+                kept[key] = _without(value, dropped, (*here, key))
+        return kept
     if isinstance(data, list):
         return [item for index, item in enumerate(data) if (*here, index) not in dropped]
     return data
@@ -134,17 +153,21 @@ def _without(data: Any, dropped: set[Place], here: Place) -> Any:
 
 def _reword(error: ErrorDetails) -> str:
     if error["type"] == "extra_forbidden":
-        key, known = str(error["loc"][-1]), _keys_at(error["loc"][:-1])
+        key = str(error["loc"][-1])
+        known = _keys_at(error["loc"][:-1])
         return f"Unknown key {key!r}." + (suggestion(key, known) or f" The keys here are {', '.join(known)}.")
     if error["type"] in ("literal_error", "enum"):
-        given, expected = str(error["input"])[:100], error["ctx"]["expected"]
+        given = str(error["input"])[:100]
+        expected = error["ctx"]["expected"]
         return f"{given!r} is not one of {expected}." + suggestion(given, expected.split("'")[1::2])
     return _WORDING.get(error["type"], error["msg"].removeprefix("Value error, "))
 
 
 def _keys_at(place: Place) -> list[str]:
     section: Any = Config
-    for step in (step for step in place if isinstance(step, str)):
+    for step in place:
+        if isinstance(step, int):
+            continue
         annotation = section.model_fields[step].annotation
         candidates = (annotation, *get_args(annotation))
         section = next(each for each in candidates if isinstance(each, type) and issubclass(each, Section))
@@ -152,25 +175,29 @@ def _keys_at(place: Place) -> list[str]:
 
 
 def _over_limits(data: Any) -> Iterator[Mistake]:
-    def length(*place: str) -> int:
-        value = data
-        for key in place:
-            value = value.get(key) if isinstance(value, dict) else None
-        return len(value) if isinstance(value, list) else 0
-
     lists = [("scope", "include"), ("scope", "exclude"), ("directions", "overrides"), ("propagation", "stop")]
-    if (patterns := sum(length(*place) for place in lists)) > MAX_PATTERNS:
-        longest = max(lists, key=lambda place: length(*place))
+    if (patterns := sum(_list_length(data, place) for place in lists)) > MAX_PATTERNS:
+        longest = max(lists, key=lambda place: _list_length(data, place))
         yield Mistake(longest, f"There are {patterns:,} patterns in all; the limit is {MAX_PATTERNS:,}. Use * or ?.")
-    if (mappings := length("mappings")) > MAX_MAPPINGS:
+    if (mappings := _list_length(data, ("mappings",))) > MAX_MAPPINGS:
         yield Mistake(("mappings",), f"There are {mappings:,} mappings; the limit is {MAX_MAPPINGS:,}.")
 
 
+def _list_length(data: Any, place: tuple[str, ...]) -> int:
+    for key in place:
+        if not isinstance(data, dict):
+            return 0
+        data = data.get(key)
+    if not isinstance(data, list):
+        return 0
+    return len(data)
+
+
 def _lacking(config: Config, faulty_keys: set[str | int]) -> Iterator[Mistake]:
-    if (config.writes_anything or "mappings" in faulty_keys) and not config.systems and "systems" not in faulty_keys:
-        yield Mistake(
-            ("systems",), "'systems' is required: the prefixes of BigQuery's names in Collibra, as [BigQuery]."
-        )
+    needs_systems = config.writes_anything or "mappings" in faulty_keys
+    if needs_systems and not config.systems and "systems" not in faulty_keys:
+        message = "'systems' is required: the prefixes of BigQuery's names in Collibra, as [BigQuery]."
+        yield Mistake(("systems",), message)
     if config.propagation and not config.uses_terms and not faulty_keys & {"glossary", "mappings"}:
         yield Mistake(("propagation",), "Propagation needs a 'glossary' or a 'terms' mapping to write to.")
 
@@ -184,6 +211,8 @@ def _clashes(config: Config) -> Iterator[Mistake]:
 
 
 def config_patterns(config: Config) -> list[str]:
-    stops = config.propagation.stop if config.propagation else ()
-    overridden = [override.path for override in config.directions.overrides]
-    return [*config.scope.include, *config.scope.exclude, *overridden, *(stop.path for stop in stops)]
+    patterns = [*config.scope.include, *config.scope.exclude]
+    patterns += [override.path for override in config.directions.overrides]
+    if config.propagation:
+        patterns += [stop.path for stop in config.propagation.stop]
+    return patterns

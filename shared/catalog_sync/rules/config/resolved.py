@@ -1,4 +1,4 @@
-"""A configuration with its names looked up: what the loop goes by."""
+"""The configuration as a sync uses it, with its names looked up. `binding.py` makes it."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -41,6 +41,7 @@ class Rule:
 
     @cached_property
     def source_key(self) -> str:
+        """Identifies the `from:` in stored agreements."""
         named = self.attribute or self.role
         return named.id if named else self.source
 
@@ -56,39 +57,43 @@ class Names:
     vocabulary: Vocabulary = field(default_factory=Vocabulary)
     loaded: float = 0
     aspect_types: Mapping[str, AspectType] = field(default_factory=dict)
-    """By the configuration's spelling."""
+    """The aspect types that could be read, by the configuration's spelling."""
     unreadable: Mapping[str, str] = field(default_factory=dict)
-    """Why each of the other aspect types could not be had."""
+    """Why each of the other aspect types could not be read."""
     aspect_types_loaded: float = 0
     glossary: str | None = None
-    """Its resource name."""
+    """The glossary's resource name."""
     pinned: Mapping[str, str] = field(default_factory=dict)
     """The UUID that each term, group and relation name had when it was saved."""
 
     def with_newer_of(self, other: "Names") -> "Names":
-        """Collibra's names and the aspect types are loaded apart, so either may be newer in the other."""
-        newest = other if other.aspect_types_loaded > self.aspect_types_loaded else self
-        collibra = other if other.loaded > self.loaded else self
+        """Takes whichever part is newer in the other, since Collibra's names and the aspect types are loaded apart."""
+        newest = max(self, other, key=lambda names: names.aspect_types_loaded)
+        collibra = max(self, other, key=lambda names: names.loaded)
         return replace(newest, vocabulary=collibra.vocabulary, loaded=collibra.loaded)
 
 
 class TypeTree:
+    """Answers which of Collibra's asset types are subtypes of which."""
+
     def __init__(self, vocabulary: Vocabulary) -> None:
         parents = {each.id: each.parent_id for each in vocabulary.asset_types}
         self._ancestry: dict[str, list[str]] = {}
         for type_id in parents:
-            chain = self._ancestry[type_id] = [type_id]
+            chain = [type_id]
             while (parent := parents.get(chain[-1])) and parent not in chain:
                 chain.append(parent)
+            self._ancestry[type_id] = chain
 
     def __contains__(self, type_id: str) -> bool:
         return type_id in self._ancestry
 
     def ancestry(self, type_id: str) -> list[str]:
-        """The type itself, then its parents."""
+        """Returns the type itself, and then its parents."""
         return self._ancestry.get(type_id, [type_id])
 
     def under(self, *roots: str) -> frozenset[str]:
+        """Returns these types and all of their subtypes."""
         return frozenset(type_id for type_id, chain in self._ancestry.items() if not set(roots).isdisjoint(chain))
 
     @cached_property
@@ -124,7 +129,7 @@ class ResolvedConfig:
         return Scope(self.document.scope.include, self.document.scope.exclude)
 
     def may_write(self, table: str) -> bool:
-        """An entry outside BigQuery has no path of its own; the scope governs the assets linked to it."""
+        """An entry outside BigQuery has no path, so the scope governs the assets whose external IDs name it."""
         return self.document.writes_anything and (paths.is_entry(table) or table in self.scope)
 
     @cached_property
@@ -132,17 +137,22 @@ class ResolvedConfig:
         return [system + paths.SEPARATOR for system in self.document.systems]
 
     def path_of(self, asset: AssetName) -> str | None:
-        """None for an asset that is not ours. Its type must suit its depth: a foreign key is named like a column."""
+        """Returns the path that an asset stands for, or None if it is no dataset, table or column of our systems."""
         path = paths.from_full_name(asset.full_name, self.document.systems)
-        is_ours = path and _TYPE_AT_DEPTH[len(paths.levels(path))] in self.types.ancestry(asset.type_id)
-        return path if is_ours else None
+        if not path:
+            return None
+        # The type must suit the depth, because a foreign key is named like a column.
+        if _TYPE_AT_DEPTH[len(paths.levels(path))] not in self.types.ancestry(asset.type_id):
+            return None
+        return path
 
     def table_of(self, asset: AssetName) -> str | None:
         path = self.path_of(asset)
         return path and paths.split_column(path)[0]
 
     def tables_in_scope(self, assets: Iterable[AssetName]) -> set[str]:
-        return {table for table in set(map(self.table_of, assets)) if table and table in self.scope}
+        tables = {self.table_of(asset) for asset in assets}
+        return {table for table in tables if table and table in self.scope}
 
     def rules_for(self, type_id: str) -> tuple[Rule, ...]:
         """Returns for each destination the rule of the most specific asset type, in the configuration's order."""
@@ -161,6 +171,7 @@ class ResolvedConfig:
 
     @cached_property
     def targets(self) -> dict[str, Destination]:
+        """The destinations that the rules write to, by key."""
         return {rule.target.key: rule.target for rule in self.rules}
 
     @cached_property
@@ -168,13 +179,19 @@ class ResolvedConfig:
         return Patterns([each.path for each in reversed(self.document.directions.overrides)])
 
     def direction_at(self, path: str) -> Direction:
-        directions, from_end = self.document.directions, self._overrides_last_first.first_index(path)
-        return directions.default if from_end is None else directions.overrides[-1 - from_end].direction
+        directions = self.document.directions
+        from_end = self._overrides_last_first.first_index(path)
+        if from_end is None:
+            return directions.default
+        return directions.overrides[-1 - from_end].direction
 
     @cached_property
     def needs(self) -> Needs:
-        scoring = ("articulation_score", "average_rating")
-        scored = (each for each in self.types.synced if any(rule.source in scoring for rule in self.rules_for(each)))
+        """What has to be read of each asset in Collibra."""
+        scored = set()
+        for type_id in self.types.synced:
+            if any(rule.source in ("articulation_score", "average_rating") for rule in self.rules_for(type_id)):
+                scored.add(type_id)
         return Needs(
             attribute_ids=frozenset(rule.attribute.id for rule in self.rules if rule.attribute),
             role_ids=frozenset(rule.role.id for rule in self.rules if rule.role),

@@ -1,4 +1,4 @@
-"""The configuration document's shape, and the checks that need nothing but the document."""
+"""Defines the configuration document's shape, and the checks that need nothing but the document."""
 
 import re
 from dataclasses import dataclass
@@ -20,7 +20,8 @@ from catalog_sync.rules.destinations.kinds import KINDS, kind_of
 from catalog_sync.rules.model.directions import Direction
 from catalog_sync.rules.model.google import RESOURCE_NAME
 
-BIGQUERY_ISSUER, CATALOG_ISSUER = "bigquery", "knowledge-catalog"
+BIGQUERY_ISSUER = "bigquery"
+CATALOG_ISSUER = "knowledge-catalog"
 DEFAULT_TARGET_TERM = "Classification.Confidential"
 MAX_PATTERNS = 1000
 MAX_MAPPINGS = 500
@@ -33,7 +34,7 @@ NEVER_BLANK = {
     "term_groups": "This is blank, which would allow every group. If you mean that, write [].",
     "terms": "This is blank, which would stop every term. If you mean that, write [].",
 }
-"""The keys that would turn their meaning round when their last item is commented out, each with its refusal."""
+"""The keys that would reverse their meaning when their last item is commented out, each with its refusal."""
 
 _DESTINATION_FORMS = ", or ".join(kind.form for kind in KINDS)
 
@@ -56,7 +57,7 @@ def _context(info: ValidationInfo) -> Context:
 
 
 def split_resource(name: str) -> tuple[str, str, str]:
-    """`project.location.id`, where a domain-scoped project holds dots of its own."""
+    """Splits `project.location.id` into its three parts, or raises ValueError."""
     match = RESOURCE_NAME.fullmatch(name)
     if match is None:
         raise ValueError(f"{name!r} is not of the form project.location.id, such as acme.global.governance.")
@@ -143,7 +144,8 @@ class MappingSection(Section):
     @field_validator("attribute", "role", "owners", "inherited")
     @classmethod
     def _suits_the_source(cls, value: Any, info: ValidationInfo) -> Any:
-        key, source = info.field_name, info.data.get("source")
+        key = info.field_name
+        source = info.data.get("source")
         its_source = "attribute" if key == "attribute" else "responsibility"
         if source == its_source and value is None:
             raise ValueError(f"'from: {source}' needs the key {key!r}.")
@@ -153,7 +155,7 @@ class MappingSection(Section):
 
 
 class MappingNames(BaseModel):
-    """What can still be looked up of a mapping that has a mistake."""
+    """The names that can still be looked up in a mapping that has a mistake."""
 
     to: TargetName | None = None
     attribute: Name | None = None

@@ -1,4 +1,4 @@
-"""Which paths we may write to."""
+"""Matches paths against the patterns of a configuration, which decide where we may write."""
 
 import fnmatch
 import re
@@ -16,7 +16,7 @@ def _literal_parts(pattern: str) -> list[str]:
 
 
 class Patterns:
-    """A pattern covers what it names and everything beneath."""
+    """A list of patterns. Each covers what it names and everything beneath."""
 
     def __init__(self, patterns: Sequence[str]) -> None:
         self.texts = tuple(patterns)
@@ -27,17 +27,23 @@ class Patterns:
 
     def _any_of(self, indexes: list[int]) -> re.Pattern[str]:
         # The empty group after each pattern tells which one matched.
-        return re.compile("|".join(fnmatch.translate(self.texts[n].replace("[", "[[]")) + "()" for n in indexes))
+        alternatives = []
+        for index in indexes:
+            with_literal_brackets = self.texts[index].replace("[", "[[]")
+            alternatives.append(fnmatch.translate(with_literal_brackets) + "()")
+        return re.compile("|".join(alternatives))
 
     def first_index(self, path: str) -> int | None:
-        """Of the first pattern that covers the path."""
+        """Returns the index of the first pattern that covers the path."""
         # Cut to the pattern's depth, both hold as many separators, so no wildcard can swallow one.
         names = paths.levels(path)
-        covering = [
-            indexes[match.lastindex - 1]
-            for depth, indexes, regex in self._by_depth
-            if depth <= len(names) and (match := regex.match(paths.SEPARATOR.join(names[:depth]))) and match.lastindex
-        ]
+        covering = []
+        for depth, indexes, regex in self._by_depth:
+            if depth > len(names):
+                continue
+            match = regex.match(paths.SEPARATOR.join(names[:depth]))
+            if match and match.lastindex:
+                covering.append(indexes[match.lastindex - 1])
         return min(covering, default=None)
 
     def cover(self, path: str) -> bool:
@@ -45,22 +51,25 @@ class Patterns:
 
     def first_covering(self, path: str) -> str | None:
         index = self.first_index(path)
-        return None if index is None else self.texts[index]
+        if index is None:
+            return None
+        return self.texts[index]
 
 
 def unmatched(patterns: Sequence[str], known: Collection[str]) -> list[str]:
-    """Those that cover none of the known paths. Each is tried only on the paths that hold its rarest part."""
+    """Returns the patterns that cover no known path. Each is tried only on the paths that hold its rarest part."""
     occurrences = cache("\n".join(known).count)
 
     def covers_any(pattern: str) -> bool:
         rarest = min(filter(None, _literal_parts(pattern)), key=occurrences, default="")
-        return any(map(Patterns([pattern]).cover, (path for path in known if rarest in path)))
+        compiled = Patterns([pattern])
+        return any(compiled.cover(path) for path in known if rarest in path)
 
     return [pattern for pattern in dict.fromkeys(patterns) if not covers_any(pattern)]
 
 
 def beginnings(patterns: Sequence[str]) -> set[str]:
-    """A few texts, as long as can be, such that every path that a pattern covers starts with one."""
+    """Returns a few texts, as long as can be, such that every path that a pattern covers starts with one."""
     literal = [paths.levels(_literal_parts(pattern)[0]) for pattern in patterns]
     for depth in range(MAX_LEVELS, 0, -1):
         cut = {paths.SEPARATOR.join(names[:depth]) for names in literal}
@@ -82,9 +91,10 @@ class Scope:
             return f"Excluded by {pattern!r}."
         if not self._include.texts:
             return "There is no include list, and no exclude pattern covers it."
-        pattern = self._include.first_covering(path)
-        return f"Included by {pattern!r}." if pattern else "No include pattern covers it."
+        if pattern := self._include.first_covering(path):
+            return f"Included by {pattern!r}."
+        return "No include pattern covers it."
 
     def beginnings(self) -> set[str]:
-        """Every path in scope starts with one of these, which narrows a listing."""
+        """Returns texts that narrow a listing: every path in scope starts with one of them."""
         return beginnings(self._include.texts) or {""}

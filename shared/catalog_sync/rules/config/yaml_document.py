@@ -1,4 +1,4 @@
-"""A YAML document as plain data that remembers its lines.
+"""Parses a YAML document into plain data, and keeps the line of each value for messages.
 
 Every scalar stays text, so that a dataset named `2024` or `no` keeps its name. Keys are folded to lower case.
 """
@@ -32,8 +32,11 @@ class Document:
     mistakes: list[Mistake] = field(default_factory=list)
 
     def line_of(self, place: Place) -> int:
-        """Of the place itself, or else of the nearest thing around it."""
-        return next((self.lines[place[:n]] for n in range(len(place), 0, -1) if place[:n] in self.lines), 1)
+        """Returns the line of the place itself, or else of the nearest thing around it."""
+        for depth in range(len(place), 0, -1):
+            if place[:depth] in self.lines:
+                return self.lines[place[:depth]]
+        return 1
 
 
 def decode(raw: bytes) -> str:
@@ -85,7 +88,8 @@ class _Builder:
         self._stream = stream
         self._document = Document()
         self._anchors: dict[str, tuple[Any, _Size]] = {}
-        self._nodes = self._letters = 0
+        self._nodes = 0
+        self._letters = 0
 
     def build(self) -> Document:
         for event in self._stream:
@@ -117,7 +121,9 @@ class _Builder:
         return value
 
     def _scalar(self, event: Any) -> str | None:
-        return None if event.style is None and event.value.lower() in ("", "~", "null") else self._text(event)
+        if event.style is None and event.value.lower() in ("", "~", "null"):
+            return None
+        return self._text(event)
 
     def _mapping(self, place: Place) -> dict[str, Any]:
         own: dict[str, Any] = {}
@@ -129,7 +135,10 @@ class _Builder:
                 self._document.mistakes.append(Mistake((*place, key), "This key is given twice.", _line(event)))
             self._document.lines[(*place, key)] = _line(event)
             own[key] = self._node(next(self._stream), (*place, key))
-        return own.pop("<<") | own if isinstance(own.get("<<"), dict) else own
+        if isinstance(own.get("<<"), dict):
+            merged: dict[str, Any] = own.pop("<<")
+            return merged | own
+        return own
 
     def _alias(self, event: Any) -> Any:
         if event.anchor not in self._anchors:

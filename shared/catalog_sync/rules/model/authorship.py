@@ -1,4 +1,4 @@
-"""Who may have written the texts that a table has in Google now: a person, or a program such as dbt."""
+"""Tells who may have written the texts that a table has in Google now: a person, or a program such as dbt."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -15,36 +15,43 @@ EditorKind = Literal["person", "program"]
 @dataclass(frozen=True)
 class Authorship:
     editors: frozenset[EditorKind] = frozenset()
-    """Those whom audit entries have named since the table was last compared. An entry does not name the column."""
+    """The kinds of editor in the audit entries since the table was last compared. An entry names no column."""
     recreated: frozenset[str] = frozenset()
     """The columns in lower case that were created anew lately, and "" if the whole table was."""
 
     def sign_at(self, column: str) -> Sign | None:
-        """What speaks for a program as the author of a new text there."""
+        """Returns what speaks for a program as the author of a new text there."""
         if "program" in self.editors:
             return "service_account"
         if "" in self.recreated:
             return "rebuild"
-        return "new_column" if column.lower() in self.recreated else None
+        if column.lower() in self.recreated:
+            return "new_column"
+        return None
 
 
 def kind_of_editor(principal: str) -> EditorKind:
-    return "program" if principal.lower().endswith(".gserviceaccount.com") else "person"
+    if principal.lower().endswith(".gserviceaccount.com"):
+        return "program"
+    return "person"
 
 
 def notice_new_columns(table_state: TableState, table: Table, now: float) -> None:
-    """A column has no creation time. It is new if its type has changed, or if we saw the table without it."""
+    """Stores which columns were created anew.
+
+    A column has no creation time. It is new if its type has changed, or if we saw the table without it.
+    """
     types = table.column_types()
     for column, column_type in types.items():
         if table_state.column_types.get(column, column_type) != column_type:
             table_state.recreated[column] = now
     dropped = table_state.column_types.keys() - types.keys()
     if dropped:
-        dropped &= {source.column.lower().replace(">", ".") for source in table_state.sources}
+        dropped &= {known.column.lower().replace(">", ".") for known in table_state.sources}
     table_state.column_types = dict.fromkeys(dropped, "") | types
 
 
 def forget_old_recreations(table_state: TableState, now: float) -> None:
-    table_state.recreated = {
-        column: at for column, at in table_state.recreated.items() if now - at < RECREATED_LATELY_SECONDS
-    }
+    for column, at in list(table_state.recreated.items()):
+        if now - at >= RECREATED_LATELY_SECONDS:
+            del table_state.recreated[column]

@@ -1,4 +1,4 @@
-"""What we know of Collibra's side."""
+"""The things that are read from Collibra: types, assets, terms and activities."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -90,13 +90,13 @@ class Asset(AssetName):
     """Values by attribute type ID, oldest first. A multi-value attribute's are flattened; rich text is HTML."""
     tags: tuple[str, ...] = ()
     owners: tuple[Owner, ...] = ()
-    """Direct ones only, in the order they were assigned."""
+    """Only the direct owners, in the order they were assigned."""
     inherited_owners: tuple[Owner, ...] = ()
-    """For each role, those of the nearest domain or community that has any, in the order they were assigned."""
+    """For each role, the owners of the nearest domain or community that has any, in the order they were assigned."""
     terms: tuple[HeldTerm, ...] = ()
     score: float | None = None
     rating: float | None = None
-    """None when nobody has rated it."""
+    """This is None when nobody has rated it."""
 
 
 @dataclass(frozen=True)
@@ -117,7 +117,7 @@ class Term(HeldTerm):
     communities: tuple[Named, ...] = ()
     """Every community above its domain, nearest first."""
     definition: str = ""
-    """Rich text."""
+    """The definition as rich text."""
     parent_ids: tuple[str, ...] = ()
 
 

@@ -1,4 +1,4 @@
-"""Who may overwrite whom: the three-way decision for one value."""
+"""Decides which side may overwrite the other, from a direction, the two values and what they last agreed on."""
 
 from enum import Enum, StrEnum, auto
 from typing import Any, NamedTuple
@@ -22,8 +22,10 @@ class Direction(StrEnum):
 
     @property
     def outbound_half(self) -> "Direction":
-        """What is left of it for a value that only flows out."""
-        return Direction.TO_THIRD_PARTY if self.sends else Direction.OTHER
+        """The direction that remains for a value that only flows out."""
+        if self.sends:
+            return Direction.TO_THIRD_PARTY
+        return Direction.OTHER
 
 
 class Sides(NamedTuple):
@@ -44,7 +46,10 @@ class Verdict(Enum):
 def decide(
     direction: Direction, now: Sides, agreed: Sides | None, *, rebuilt: bool = False, in_conflict: bool = False
 ) -> Verdict:
-    """`agreed` is None at first contact. Its sides can differ, where text did not survive a round trip exactly."""
+    """Returns what to do with one value.
+
+    `agreed` is None at first contact. Its sides can differ, where text did not survive a round trip exactly.
+    """
     if direction is Direction.OTHER:
         return Verdict.LEAVE
     if now.collibra == now.google:
@@ -66,10 +71,14 @@ def decide(
 def _by_google_alone(now: Sides, agreed: Sides | None) -> Verdict:
     if now.google is None:
         return Verdict.LEAVE
-    return Verdict.AGREE if now == agreed and now.collibra is not None else Verdict.RECEIVE
+    if now == agreed and now.collibra is not None:
+        return Verdict.AGREE
+    return Verdict.RECEIVE
 
 
 def _by_who_edited(now: Sides, agreed: Sides) -> Verdict:
     if now.collibra == agreed.collibra:
         return Verdict.RECEIVE
-    return Verdict.SEND if now.google == agreed.google else Verdict.CONFLICT
+    if now.google == agreed.google:
+        return Verdict.SEND
+    return Verdict.CONFLICT

@@ -1,4 +1,4 @@
-"""What we know of Google's side."""
+"""The things that are read from Google and written to it: tables, entries, aspects, terms and lineage edges."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -17,9 +17,9 @@ class Table:
     """A BigQuery dataset, table or view."""
 
     path: str
-    """In BigQuery's spelling."""
+    """The path as BigQuery spells it."""
     location: str
-    """In lower case, as the catalog wants it."""
+    """The location in lower case, as the catalog wants it."""
     kind: str
     """`DATASET`, or BigQuery's table type: `TABLE`, `VIEW`, `MATERIALIZED_VIEW` and so on."""
     created: float
@@ -29,14 +29,17 @@ class Table:
     """The answer as it came, etag and all, so that a patch changes nothing else."""
 
     def column_types(self) -> dict[str, str]:
-        """By dotted name in lower case."""
+        """Returns each column's type, by its dotted name in lower case."""
         return dict(_column_types(self.resource.get("schema", {}).get("fields", ()), ""))
 
 
 def _column_types(fields: Iterable[Mapping[str, Any]], prefix: str) -> Iterator[tuple[str, str]]:
     for each in fields:
         column = prefix + each["name"].lower()
-        yield column, f"ARRAY<{each['type']}>" if each.get("mode") == "REPEATED" else each["type"]
+        if each.get("mode") == "REPEATED":
+            yield column, f"ARRAY<{each['type']}>"
+        else:
+            yield column, each["type"]
         yield from _column_types(each.get("fields", ()), f"{column}.")
 
 
@@ -52,7 +55,7 @@ class TablePatch:
 
 class AspectPlace(NamedTuple):
     aspect_type: str
-    """`number.location.id`."""
+    """The aspect type's key, `number.location.id`."""
     column: str = ""
 
 
@@ -69,7 +72,7 @@ class Field:
     type: str
     """`string`, `richText`, `int`, `double`, `bool`, `datetime`, `enum`, `array`, `map` or `record`."""
     required: bool = False
-    """Within its own record, whenever that record is there."""
+    """Whether the field must have a value whenever the record that holds it is there."""
     enum_values: tuple[str, ...] = ()
     item: "Field | None" = None
     """The type of an array's items."""
@@ -92,11 +95,11 @@ class AspectType:
     id: str
     display_name: str
     fields: Mapping[str, Field]
-    """By dotted path. A record is listed, and so are its fields."""
+    """The fields by dotted path. A record is listed, and so are its fields."""
 
     @property
     def key(self) -> str:
-        """As the catalog spells it in answers."""
+        """The name as the catalog spells it in answers."""
         return f"{self.project_number}.{self.location}.{self.id}"
 
     @property
@@ -128,7 +131,7 @@ class GlossaryItem:
 @dataclass(frozen=True)
 class TermLink:
     name: str
-    """The link's resource name. Its last segment is its ID."""
+    """The term link's resource name. Its last segment is its ID."""
     entry: str
     column: str
     term: str

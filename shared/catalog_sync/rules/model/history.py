@@ -1,4 +1,4 @@
-"""What has happened to one value over time, so that a program's text can be told from a person's.
+"""Keeps what has happened to one value over time, so that a program's text can be told from a person's.
 
 A tool such as dbt writes the same descriptions every night. Taken for edits, they would replace what stewards wrote.
 Texts are remembered as short digests. `write_back.py` decides what follows from them.
@@ -16,7 +16,7 @@ Sign = Literal["service_account", "rebuild", "new_column", "came_back"]
 
 
 def without_spacing(value: Any) -> Any:
-    """The value with each run of whitespace as one space."""
+    """Returns the value with each run of whitespace as one space."""
     if isinstance(value, str):
         return " ".join(value.split())
     if isinstance(value, list):
@@ -55,18 +55,22 @@ class History:
         if not self.replaced or self.replaced[0] == latest:
             return replace(self, replaced=self.replaced or (latest,))
         first, *recent = [each for each in self.replaced if each != latest]
-        return replace(self, replaced=(first, *[*recent, latest][-MAX_RECENT_TEXTS:]))
+        recent.append(latest)
+        return replace(self, replaced=(first, *recent[-MAX_RECENT_TEXTS:]))
 
     def is_overruled(self, text: str, collibra_is_blank: bool) -> bool:
         return fingerprint(text, collibra_is_blank) in self.overruled
 
     def with_overruled(self, text: str, collibra_is_blank: bool) -> "History":
-        """The text may still fill a later blank, unless a blank is what the steward kept."""
+        """Adds a text that a steward has rejected. It may still fill a later blank, unless the steward kept a blank."""
         verdicts = {fingerprint(text, False), fingerprint(text, collibra_is_blank)}
         return replace(self, overruled=tuple(sorted(verdicts.union(self.overruled))))
 
     def with_pending(self, text: str, sign: Sign | None, by_person: bool) -> "History":
-        """A text keeps what was known of its author, whoever comes later. If nothing was, the entry may be late."""
+        """Stores Google's text with the signs of its author.
+
+        A text keeps the first signs that were seen. If there were none, its audit entry may just have been late.
+        """
         is_known = self.pending_sign is not None or self.pending_by_person
         if fingerprint(text) == self.pending and is_known:
             return self

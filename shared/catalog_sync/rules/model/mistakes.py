@@ -15,16 +15,29 @@ class Mistake:
 
     @property
     def key(self) -> str:
-        """`mappings[2].to`"""
-        return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in self.place).removeprefix(".")
+        """The place as users write it, such as `mappings[2].to`."""
+        key = ""
+        for step in self.place:
+            if isinstance(step, int):
+                key += f"[{step}]"
+            else:
+                key += f".{step}"
+        return key.removeprefix(".")
 
     @property
     def at(self) -> str:
-        return ", ".join(filter(None, [f"line {self.line}" if self.line else "", self.key])) or "document"
+        parts = []
+        if self.line:
+            parts.append(f"line {self.line}")
+        if self.key:
+            parts.append(self.key)
+        return ", ".join(parts) or "document"
 
 
 def suggestion(wrong: str, right: Iterable[str]) -> str:
-    """A sentence that offers the nearest right name, with a space before it; empty if none is near."""
+    """Returns a sentence that suggests the nearest right name, with a space before it, or "" if none is near."""
     by_folded = {name.casefold(): name for name in right}
     nearest = get_close_matches(wrong[:100].casefold(), by_folded, n=1, cutoff=0.5)
-    return f" Did you mean {by_folded[nearest[0]]!r}?" if nearest else ""
+    if not nearest:
+        return ""
+    return f" Did you mean {by_folded[nearest[0]]!r}?"

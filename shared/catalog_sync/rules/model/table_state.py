@@ -1,6 +1,6 @@
-"""What we remember of one table.
+"""What is stored about one table between syncs. The names of these fields are part of the stored format.
 
-A *slot* is one value's place in it: a target's key, `@`, and the column in lower case.
+A *slot* names the place of one value: a destination's key, `@`, and the column in lower case.
 """
 
 from collections.abc import Iterable
@@ -16,13 +16,13 @@ from catalog_sync.rules.model.history import History
 Side = Literal["bigquery", "catalog", "link", "collibra"]
 
 
-def slot_of(target_key: str, column: str) -> str:
-    return f"{target_key}@{column.lower()}"
+def slot_of(key: str, column: str) -> str:
+    return f"{key}@{column.lower()}"
 
 
 def split_slot(slot: str) -> tuple[str, str]:
-    target_key, _, column = slot.partition("@")
-    return target_key, column
+    key, _, column = slot.partition("@")
+    return key, column
 
 
 @dataclass(slots=True)
@@ -37,18 +37,18 @@ class LastAgreed:
     """What was there before our first write."""
     sends: bool = True
     rebuilt: bool = False
-    """The table was created anew since."""
+    """Whether the table has been created anew since."""
     received: bool = False
-    """Somebody wrote it in Google, and we copied it to Collibra. That stays true when we refill it after a rebuild."""
+    """Whether somebody wrote it in Google and we copied it to Collibra. Refilling it after a rebuild keeps this."""
     reimported: bool = False
-    """The agreement was with the asset that had this one's name before."""
+    """Whether the agreement was with the asset that had this one's name before."""
 
     @property
     def is_empty(self) -> bool:
         return self.google is None and self.original is None
 
     def owns(self, google: Any) -> bool:
-        """An edit in Google does not change whose a value is, unless the table was rebuilt or Collibra has let go."""
+        """Says whether the value is ours. It still is after an edit, unless that followed a rebuild or a clearing."""
         if self.google is None:
             return False
         if google == self.google:
@@ -57,7 +57,7 @@ class LastAgreed:
         return not self.rebuilt and not is_typed_since_clearing
 
     def is_as_written(self, google: Any) -> bool:
-        """Whether Google's value is one that we put there, as opposed to one that we found."""
+        """Says whether Google's value is one that we put there, as opposed to one that we found."""
         return google is not None and google == self.google and google != self.original and not self.received
 
 
@@ -74,13 +74,14 @@ class KnownTermLink:
 
 @dataclass(slots=True)
 class KnownAsset:
-    """An asset that fed the table when we last looked."""
+    """One of the table's assets, as of the last sync."""
 
     asset_id: str
     full_name: str
     domain: Named
     column: str = ""
     by_link: bool = False
+    """Whether an external ID leads the asset here, and not its own name."""
     in_google: str | None = None
     """Google's spelling of the column, once we have seen it there."""
     terms: tuple[HeldTerm, ...] = ()
@@ -92,9 +93,10 @@ class Step:
 
     side: Side
     slot: str
-    """For a term link, its ID."""
+    """The value's slot, or the ID of a term link."""
     column: str
     target: str
+    """The destination as users see it."""
     old: Any
     new: Any
     last_agreed: Annotated[LastAgreed | None, Field(alias="memory")] = None
@@ -116,7 +118,7 @@ class AuditContext:
 
 @dataclass
 class Intent:
-    """Steps that were about to be written. Only a look at the destination tells whether they were."""
+    """Steps that were about to be written. Only reading the destination tells whether they were."""
 
     steps: list[Step]
     why: AuditContext
@@ -143,7 +145,7 @@ class Conflict:
 
     @property
     def id(self) -> str:
-        """Changes with the values, so that nobody resolves a conflict they have not seen."""
+        """The ID changes with the values, so that nobody resolves a conflict they have not seen."""
         return f"{self.key}-{digest(self.collibra, self.google)[:8]}"
 
 
@@ -154,35 +156,36 @@ class TableState:
     """Whether its mapped values were ever due. A table that only gets propagated terms is not."""
     config_version: int = 0
     width: int = 0
-    """How many assets feed it, for readers that skip `sources`."""
+    """How many assets it has, for readers that skip `sources`."""
     linked: float | None = None
+    """When it was first found by an asset's name, which is the age of its automatic external IDs."""
     checked: float | None = None
     created: float | None = None
     location: str = ""
     kind: str = ""
     absent: bool = False
     never_found: bool = False
-    """It has been absent for as long as we have known of it, like a job's temporary table that lineage still names."""
+    """Whether it was absent from the start, like a job's temporary table that lineage still names."""
     sources: list[KnownAsset] = field(default_factory=list)
     renamed_away: list[str] = field(default_factory=list)
     """The IDs of the assets that last left it for another name."""
     values: dict[str, LastAgreed] = field(default_factory=dict)
     labels: dict[str, str] = field(default_factory=dict)
-    """How each target was spelled, for when its mapping is gone."""
+    """How each destination was spelled, for when its mapping is gone. These are not BigQuery's labels."""
     links: dict[str, KnownTermLink] = field(default_factory=dict)
-    """Ours and other people's, by ID."""
+    """Its term links by ID, both ours and other people's."""
     conflicts: list[Conflict] = field(default_factory=list)
     intents: list[Intent] = field(default_factory=list)
     patched: list[float] = field(default_factory=list)
     """When our latest BigQuery updates were."""
     histories: dict[str, History] = field(default_factory=dict)
-    """By slot. A history outlasts the agreements, and a column that is dropped and added again."""
+    """The histories by slot. A history outlasts the agreements, and a column that is dropped and added again."""
     column_types: dict[str, str] = field(default_factory=dict)
-    """By column in lower case, while the table is synced both ways. Empty for a column that was dropped."""
+    """The types by column in lower case, while the table is synced both ways. A dropped column has an empty one."""
     recreated: dict[str, float] = field(default_factory=dict)
     """When the table ("") or a column was created anew, for as long as that is recent."""
     editors_checked: float = 0
-    """Whoever edited the table before this time has had their edits looked at."""
+    """Whoever edited the table before this time has had their edits compared."""
 
     @property
     def is_empty(self) -> bool:
@@ -192,7 +195,7 @@ class TableState:
 
     @property
     def is_dormant(self) -> bool:
-        """No asset feeds it any more. It stays on the repair's list, since its assets may only be hidden."""
+        """Whether it has lost all its assets. It stays on the repair's list, since they may only be hidden."""
         return self.synced and not self.sources
 
     @property
@@ -208,7 +211,8 @@ class TableState:
         return steps
 
     def forget(self) -> None:
-        self.synced = self.absent = False
+        self.synced = False
+        self.absent = False
         self.sources = []
         self.conflicts = []
         self.values = {}
@@ -216,6 +220,7 @@ class TableState:
         self.histories = {}
 
     def land(self, steps: Iterable[Step]) -> None:
+        """Stores the results of steps that have been written."""
         for step in steps:
             if step.link and step.new is not None:
                 self.links[step.slot] = step.link
@@ -227,12 +232,13 @@ class TableState:
                 self.values.pop(step.slot, None)
 
     def notice_creation(self, created: float) -> bool:
-        """BigQuery recycles names: a new creation time means a new table."""
+        """Stores the creation time, and says whether it is new, which means that the table was rebuilt."""
         rebuilt = self.created not in (None, created)
         self.created = created
         if rebuilt:
             self.recreated[""] = created
-            intended = (step.last_agreed for intent in self.intents for step in intent.steps if step.last_agreed)
-            for last_agreed in (*self.values.values(), *intended):
+            agreements = list(self.values.values())
+            agreements += [step.last_agreed for step in self.intended_steps if step.last_agreed]
+            for last_agreed in agreements:
                 last_agreed.rebuilt = True
         return rebuilt

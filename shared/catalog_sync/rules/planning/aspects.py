@@ -1,4 +1,4 @@
-"""Turns changes of fields into whole aspects, since the catalog replaces an aspect whole."""
+"""Turns changes of single fields into whole aspects, because the catalog can only replace an aspect whole."""
 
 import json
 from collections import defaultdict
@@ -23,11 +23,13 @@ _OVERHEAD_BYTES = 300
 class AspectWrite:
     place: AspectPlace
     data: dict[str, Any] | None
+    """The whole new aspect. None deletes it."""
     steps: list[Step]
     size: int
 
 
 def compose(snapshot: TableSnapshot, entry: Entry, steps: Sequence[Step], problems: list[Problem]) -> list[AspectWrite]:
+    """Returns a write for each aspect that the steps change. What cannot be written is added to `problems`."""
     by_place: dict[AspectPlace, dict[str, Step]] = defaultdict(dict)
     for step in steps:
         type_key, field_path = split_field(step.key)
@@ -44,14 +46,15 @@ def compose(snapshot: TableSnapshot, entry: Entry, steps: Sequence[Step], proble
 
 
 def in_requests(writes: Sequence[AspectWrite]) -> Iterator[list[AspectWrite]]:
-    """The table's own aspects come first."""
+    """Groups the writes into requests that the catalog accepts. The table's own aspects come first."""
     request: list[AspectWrite] = []
     size = 0
     for write in sorted(writes, key=lambda each: each.place.column):
         weight = write.size + _OVERHEAD_BYTES + 2 * len(write.place.column)
         if request and size + weight > MAX_REQUEST_BYTES:
             yield request
-            request, size = [], 0
+            request = []
+            size = 0
         request.append(write)
         size += weight
     if request:
@@ -59,6 +62,8 @@ def in_requests(writes: Sequence[AspectWrite]) -> Iterator[list[AspectWrite]]:
 
 
 class _Aspect:
+    """One aspect with its changes applied. A change that cannot be written is removed from `changes`."""
+
     def __init__(self, aspect_type: AspectType, existing: dict[str, Any], changes: dict[str, Step]) -> None:
         self._type = aspect_type
         self._existing = existing
@@ -77,9 +82,12 @@ class _Aspect:
         self._rebuild()
 
     def drop_until_it_fits(self, path: str, snapshot: TableSnapshot) -> Iterator[Problem]:
-        """A value that does not fit counts as no value, so our stale one goes."""
-        while self.size > MAX_ASPECT_BYTES and (sets := [k for k, s in self._changes.items() if s.new is not None]):
-            largest = max(sets, key=lambda each: _size(self._changes[each].new))
+        """Drops the largest new values first. One that does not fit counts as no value, so our old one goes too."""
+        while self.size > MAX_ASPECT_BYTES:
+            new_fields = [field_path for field_path, step in self._changes.items() if step.new is not None]
+            if not new_fields:
+                return
+            largest = max(new_fields, key=lambda each: _size(self._changes[each].new))
             step = self._changes.pop(largest)
             message = f"A value does not fit {step.target}: the aspect would pass {MAX_ASPECT_BYTES:,} bytes."
             yield Problem("value_does_not_fit", path, message, cause=message)
@@ -88,14 +96,19 @@ class _Aspect:
             self._rebuild()
 
     def keep_required_fields(self, path: str) -> Iterator[Problem]:
+        """Cancels the changes that would leave a required field without a value."""
         while self._changes and (lacking := next(self._lacking(), None)):
             name = f"{self._type.name}>{lacking}"
-            removals = [each for each in self._changes_within(lacking) if self._changes[each].new is None]
-            outcome = "it keeps its last value" if removals else "the aspect is not written without it"
-            yield Problem(
-                "required_field", path, f"The required field {name} has no value, so {outcome}.", name + outcome
-            )
-            self._cancel(removals or self._changes_within(lacking.rpartition(".")[0]) or list(self._changes))
+            cancelled = [each for each in self._changes_within(lacking) if self._changes[each].new is None]
+            if cancelled:
+                outcome = "it keeps its last value"
+            else:
+                outcome = "the aspect is not written without it"
+                parent, _, _ = lacking.rpartition(".")
+                cancelled = self._changes_within(parent) or list(self._changes)
+            message = f"The required field {name} has no value, so {outcome}."
+            yield Problem("required_field", path, message, cause=name + outcome)
+            self._cancel(cancelled)
 
     def _changes_within(self, outer: str) -> list[str]:
         return [path for path in self._changes if not outer or f"{path}.".startswith(f"{outer}.")]
@@ -123,11 +136,16 @@ def _removal_of_ours(snapshot: TableSnapshot, step: Step) -> Step | None:
 
 
 def _with(data: dict[str, Any], path: list[str], value: Any) -> dict[str, Any]:
-    """A copy with one field set, or removed along with the records that this empties."""
+    """Returns a copy with one field set. None removes the field, along with the groups that this leaves empty."""
     name, *rest = path
     if rest:
         value = _with(data.get(name) or {}, rest, value) or None
-    return {key: old for key, old in data.items() if key != name} if value is None else data | {name: value}
+    changed = dict(data)
+    if value is None:
+        changed.pop(name, None)
+    else:
+        changed[name] = value
+    return changed
 
 
 def _size(value: Any) -> int:

@@ -1,4 +1,7 @@
-"""Decides, slot by slot, what to write and what to remember."""
+"""Decides for each slot of a table what to write and what to store.
+
+`desired_values.py` says what Collibra has, `write_back.py` which side wins, and `field_state.py` builds the result.
+"""
 
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -18,14 +21,14 @@ from catalog_sync.rules.values import conversions
 @dataclass
 class ValuePlan:
     agreements: dict[str, LastAgreed]
-    """Those that hold before any step has landed."""
+    """The agreements that hold before any step has landed."""
     histories: dict[str, History]
     steps: list[Step] = field(default_factory=list)
     conflicts: list[Conflict] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     resolved: Conflict | None = None
     unwritten: bool = False
-    """Collibra has values for an entry that we could not see."""
+    """Whether Collibra has values for a destination that could not be read."""
 
 
 def plan_values(snapshot: TableSnapshot) -> ValuePlan:
@@ -36,55 +39,58 @@ class _Planner:
     def __init__(self, snapshot: TableSnapshot) -> None:
         self._snapshot = snapshot
         self._plan = ValuePlan(dict(snapshot.table_state.values), dict(snapshot.table_state.histories))
-        self._open = {conflict.slot: conflict for conflict in snapshot.table_state.conflicts}
+        self._open_conflicts = {conflict.slot: conflict for conflict in snapshot.table_state.conflicts}
         self._kept = {(each.asset_id, snapshot.key_of(each.column)) for each in snapshot.assets.kept}
         self._live = {(each.asset.id, snapshot.key_of(each.column)) for each in desired_values.feeding_assets(snapshot)}
-        self._fed_columns = {column for _, column in self._kept | self._live}
+        self._columns_with_assets = {column for _, column in self._kept | self._live}
         self._two_way_steps: list[tuple[str, Step]] = []
 
     def plan(self) -> ValuePlan:
-        snapshot, plan = self._snapshot, self._plan
-        candidates = desired_values.collect(snapshot, plan.problems)
-        for key in (
-            candidates.keys()
-            | snapshot.table_state.values.keys()
-            | snapshot.table_state.histories.keys()
-            | self._open.keys()
-        ):
-            self._plan_key(key, candidates.get(key, []))
-        halted = {each.asset_id for each in plan.conflicts} | {
-            each.asset.id for each in snapshot.assets.live if each.halted
-        }
-        plan.steps += (step for asset_id, step in self._two_way_steps if asset_id not in halted)
+        plan = self._plan
+        table_state = self._snapshot.table_state
+        candidates = desired_values.collect(self._snapshot, plan.problems)
+        for slot in {*candidates, *table_state.values, *table_state.histories, *self._open_conflicts}:
+            self._plan_slot(slot, candidates.get(slot, []))
+
+        # While an asset has a conflict, none of its two-way values is written.
+        halted = {conflict.asset_id for conflict in plan.conflicts}
+        halted.update(feeding.asset.id for feeding in self._snapshot.assets.live if feeding.halted)
+        for asset_id, step in self._two_way_steps:
+            if asset_id not in halted:
+                plan.steps.append(step)
         plan.steps.sort(key=lambda step: (step.column, step.target))
         return plan
 
-    def _plan_key(self, key: str, candidates: list[DesiredValue]) -> None:
+    def _plan_slot(self, slot: str, candidates: list[DesiredValue]) -> None:
         snapshot = self._snapshot
-        target_key, column_key = split_slot(key)
-        column, target = snapshot.columns.get(column_key), snapshot.destination(target_key)
+        key, column_key = split_slot(slot)
+        column = snapshot.columns.get(column_key)
         if column is None and snapshot.knows_columns:
-            self._note_column_gone(key, column_key)
-        elif column is None or target is None:
-            self._plan.unwritten |= any(each.value is not None and each.direction.sends for each in candidates)
-            self._keep_conflict(key)
-        else:
-            state = FieldState(
-                key, column, target, target.read(snapshot.observed, column), snapshot.table_state.values.get(key)
-            )
-            state.history = snapshot.table_state.histories.get(key, NO_HISTORY)
-            if snapshot.observed.authorship:
-                state.history = write_back.note_googles_text(state, snapshot.observed.authorship)
-            self._plan_slot(state, candidates)
-            self._remember_history(state)
+            self._note_column_gone(slot, column_key)
+            return
+        destination = snapshot.destination(key)
+        if column is None or destination is None:
+            if any(each.value is not None and each.direction.sends for each in candidates):
+                self._plan.unwritten = True
+            self._keep_conflict(slot)
+            return
 
-    def _note_column_gone(self, key: str, column_key: str) -> None:
-        """While an asset still names the column, it may come back, or turn out to have been renamed."""
-        last_agreed = self._plan.agreements.pop(key, None)
-        if column_key not in self._fed_columns:
-            self._plan.histories.pop(key, None)
+        google = destination.read(snapshot.observed, column)
+        last_agreed = snapshot.table_state.values.get(slot)
+        history = snapshot.table_state.histories.get(slot, NO_HISTORY)
+        state = FieldState(slot, column, destination, google, last_agreed, history)
+        if snapshot.observed.authorship:
+            state.history = write_back.note_googles_text(state, snapshot.observed.authorship)
+        self._plan_value(state, candidates)
+        self._remember_history(state)
+
+    def _note_column_gone(self, slot: str, column_key: str) -> None:
+        """Forgets the slot. While an asset still names the column, it may come back or turn out to be renamed."""
+        last_agreed = self._plan.agreements.pop(slot, None)
+        if column_key not in self._columns_with_assets:
+            self._plan.histories.pop(slot, None)
         elif last_agreed and last_agreed.is_as_written(last_agreed.google) and not self._snapshot.options.retract:
-            self._plan.agreements[key] = replace(last_agreed, rebuilt=True)
+            self._plan.agreements[slot] = replace(last_agreed, rebuilt=True)
 
     def _remember_history(self, state: FieldState) -> None:
         if state.history is NO_HISTORY or state.history == NO_HISTORY:
@@ -92,25 +98,29 @@ class _Planner:
         else:
             self._plan.histories[state.slot] = state.history
 
-    def _plan_slot(self, state: FieldState, candidates: list[DesiredValue]) -> None:
+    def _plan_value(self, state: FieldState, candidates: list[DesiredValue]) -> None:
         snapshot = self._snapshot
-        # What we wrote, where no asset has a value for it now.
-        orphan = state.last_agreed if state.last_agreed and all(each.value is None for each in candidates) else None
+        # An orphan is an agreement on a value that no asset has now.
+        orphan = None
+        if state.last_agreed and all(each.value is None for each in candidates):
+            orphan = state.last_agreed
         if orphan and snapshot.options.retract and not self._is_still_asked_for(state, orphan, candidates):
-            self._make(state, state.withdraw())
+            self._add(state, state.withdraw())
         elif orphan and self._is_kept(orphan.asset_id, state):
             self._keep_conflict(state.slot)
         elif exchanging := [each for each in candidates if each.direction is not Direction.OTHER]:
             self._merge(state, exchanging)
-        elif snapshot.options.terms_only or (
-            state.slot in self._open and self._is_kept(self._open[state.slot].asset_id, state)
-        ):
+        elif snapshot.options.terms_only or self._has_conflict_of_kept_asset(state):
             self._keep_conflict(state.slot)
         elif orphan and not candidates and self._has_left(state, orphan) and not self._may_be_typed(state):
-            self._make(state, state.remove())
+            self._add(state, state.remove())
+
+    def _has_conflict_of_kept_asset(self, state: FieldState) -> bool:
+        conflict = self._open_conflicts.get(state.slot)
+        return conflict is not None and self._is_kept(conflict.asset_id, state)
 
     def _may_be_typed(self, state: FieldState) -> bool:
-        """What somebody typed in Google does not leave with the asset that got a copy of it."""
+        """Says whether somebody may have typed the value in Google. Then it does not leave with its asset."""
         if state.is_as_received:
             return True
         is_as_found = state.google is not None and state.google == state.original
@@ -120,32 +130,36 @@ class _Planner:
         return (asset_id, state.column.lower()) in self._kept
 
     def _has_left(self, state: FieldState, last_agreed: LastAgreed) -> bool:
-        """Its asset was renamed, unlinked or purged, and we may write here."""
+        """Says whether the value's asset was renamed, purged or lost its external ID, and we may write here."""
         snapshot = self._snapshot
         is_gone = (last_agreed.asset_id, state.column.lower()) not in self._live
         return is_gone and last_agreed.sends and snapshot.config.direction_at(snapshot.table).sends
 
     def _is_still_asked_for(self, state: FieldState, last_agreed: LastAgreed, candidates: list[DesiredValue]) -> bool:
-        """A suspended mapping, or an asset that is only missing, may want the value yet."""
+        """Says whether a mapping, even a suspended one, or an asset that is only missing, may still want the value."""
         snapshot = self._snapshot
         if any(each.rule.source_key == last_agreed.source for each in candidates):
             return True
-        is_missing = self._is_kept(last_agreed.asset_id, state) and last_agreed.asset_id in (
-            each.id for each in snapshot.assets.missing
-        )
+        is_missing = False
+        if self._is_kept(last_agreed.asset_id, state):
+            is_missing = any(missing.id == last_agreed.asset_id for missing in snapshot.assets.missing)
         may_return = bool(snapshot.config.faults) or (is_missing and state.destination.key in snapshot.config.targets)
         return may_return and snapshot.config.may_write(snapshot.table)
 
     def _merge(self, state: FieldState, candidates: list[DesiredValue]) -> None:
-        """One offer speaks for all: one with a value, and if possible one that takes Google's edits."""
+        """Brings the two sides together.
+
+        One candidate stands for all: one that has a value, and if possible one that takes Google's edits.
+        """
         lead = candidates[0]
         if len(candidates) > 1:
             lead = min(candidates, key=lambda each: (each.value is None, not each.direction.receives))
-            if rival := next((each for each in candidates if each.value not in (None, lead.value)), None):
-                self._disagree(state, lead, rival)
-                return
+            for rival in candidates:
+                if rival.value not in (None, lead.value):
+                    self._disagree(state, lead, rival)
+                    return
         _zero_a_withdrawn_rating(state, lead)
-        self._meet_anew_if_blank(state, lead, candidates)
+        self._ignore_successors_blank(state, lead, candidates)
         if state.history.from_program or state.history.from_either:
             state.history = write_back.note_collibras_text(state, lead)
         receivers = [each for each in candidates if each.value == lead.value and _takes_write_backs(each)]
@@ -153,7 +167,7 @@ class _Planner:
             lead = next(filter(write_back.lost_content, receivers), lead)
         decision = self._decide(state, lead)
         if decision.verdict is Verdict.AGREE:
-            self._make(state, state.agree(lead, Sides(lead.value, state.google)))
+            self._add(state, state.agree(lead, Sides(lead.value, state.google)))
             if state.history.approved:
                 state.history = replace(state.history, approved="")
         elif decision.verdict is Verdict.SEND:
@@ -164,25 +178,25 @@ class _Planner:
         elif decision.verdict is Verdict.LEAVE and decision.reason:
             self._refuse(state, lead, decision.reason)
 
-    def _meet_anew_if_blank(self, state: FieldState, lead: DesiredValue, candidates: list[DesiredValue]) -> None:
-        """An asset that takes another's place has cleared nothing, so its blank leaves a value that we only found."""
+    def _ignore_successors_blank(self, state: FieldState, lead: DesiredValue, candidates: list[DesiredValue]) -> None:
+        """Protects a value that we only found from a new asset's blank, since that asset has cleared nothing."""
         last_agreed = state.last_agreed
         if last_agreed is None or lead.value is not None or state.google is None or state.is_as_written:
             return
-        is_successor = last_agreed.reimported or all(
-            each.feeding.asset.id != last_agreed.asset_id for each in candidates
-        )
+        is_same_asset = any(each.feeding.asset.id == last_agreed.asset_id for each in candidates)
+        is_successor = last_agreed.reimported or not is_same_asset
         if is_successor and (state.is_as_received or lead.direction.receives):
             state.last_agreed = None
             self._plan.agreements.pop(state.slot, None)
 
     def _decide(self, state: FieldState, desired: DesiredValue) -> Decision:
-        decision = write_back.judge(state, desired, in_conflict=state.slot in self._open)
+        decision = write_back.decide_value(state, desired, in_conflict=state.slot in self._open_conflicts)
         if decision.overrules:
             self._take_as_agreed(state, desired, state.google)
         if decision.verdict is not Verdict.CONFLICT:
             return decision
-        conflict, resolution = self._conflict(state, desired, decision.reason), self._snapshot.options.resolution
+        conflict = self._conflict(state, desired, decision.reason)
+        resolution = self._snapshot.options.resolution
         if desired.unfit:
             # Collibra's side could be neither shown nor kept.
             self._keep_conflict(state.slot)
@@ -200,14 +214,16 @@ class _Planner:
         return Decision(decide(desired.direction, Sides(desired.value, state.google), Sides(loser, loser)))
 
     def _take_as_agreed(self, state: FieldState, desired: DesiredValue, loser: object) -> None:
-        """That leaves the winner's value as the only edit, however late it is written."""
-        state.last_agreed = self._plan.agreements[state.slot] = state.agree(desired, Sides(loser, loser))
+        """Stores the losing value as agreed, so that the winning one is the only edit however late it is written."""
+        state.last_agreed = state.agree(desired, Sides(loser, loser))
+        self._plan.agreements[state.slot] = state.last_agreed
         if desired.value is None:
-            # A description outlasts a blank, and a retraction must not take it for ours.
+            # Google's value may outlast the blank, and a retraction must not take it for ours.
             state.last_agreed.original = state.google
 
     def _conflict(self, state: FieldState, desired: DesiredValue, reason: str) -> Conflict:
-        asset, agreed = desired.feeding.asset, state.agreed_with(desired)
+        asset = desired.feeding.asset
+        agreed = state.agreed_with(desired)
         return Conflict(
             table=self._snapshot.table,
             slot=state.slot,
@@ -225,7 +241,7 @@ class _Planner:
         action = state.send(desired)
         if isinstance(action, Step):
             state.history = write_back.note_sending(state, desired)
-        self._make(state, action, desired)
+        self._add(state, action, desired)
 
     def _receive(self, state: FieldState, desired: DesiredValue) -> None:
         try:
@@ -235,7 +251,7 @@ class _Planner:
             return
         if isinstance(action, Step) and action.last_agreed:
             state.history = write_back.note_receiving(state, desired, action.last_agreed.collibra)
-        self._make(state, action, desired)
+        self._add(state, action, desired)
 
     def _refuse(self, state: FieldState, desired: DesiredValue, reason: str) -> None:
         name = desired.rule.attribute.name if desired.rule.attribute else desired.rule.source
@@ -248,7 +264,7 @@ class _Planner:
         self._plan.problems.append(Problem("assets_disagree", self._snapshot.path_of(state.column), message))
         self._keep_conflict(state.slot)
 
-    def _make(self, state: FieldState, action: Action, desired: DesiredValue | None = None) -> None:
+    def _add(self, state: FieldState, action: Action, desired: DesiredValue | None = None) -> None:
         if isinstance(action, Step) and desired and desired.rule.two_way:
             self._two_way_steps.append((desired.feeding.asset.id, action))
         elif isinstance(action, Step):
@@ -258,19 +274,22 @@ class _Planner:
         else:
             self._plan.agreements[state.slot] = action
 
-    def _keep_conflict(self, key: str) -> None:
-        """Nothing is known that could settle an open conflict, so it stays."""
-        if key in self._open:
-            self._plan.conflicts.append(self._open[key])
+    def _keep_conflict(self, slot: str) -> None:
+        """Keeps the slot's conflict open, if it has one, because nothing is known that could settle it."""
+        if slot in self._open_conflicts:
+            self._plan.conflicts.append(self._open_conflicts[slot])
 
 
 def _takes_write_backs(desired: DesiredValue) -> bool:
-    """A value that does not fit only looks blank. It is a steward's edit, unless Google's always wins."""
+    """Says whether Google's value may replace this one.
+
+    A value that does not fit only seems blank. It counts as a steward's edit, unless Google's always wins.
+    """
     return desired.direction.receives and not (desired.unfit and desired.direction.sends)
 
 
 def _zero_a_withdrawn_rating(state: FieldState, desired: DesiredValue) -> None:
-    """0 replaces a rating that we wrote; a never-rated asset gets nothing."""
+    """Replaces a rating that we wrote with 0 once it is withdrawn. An asset that was never rated gets nothing."""
     if desired.value is None and desired.rule.source == "average_rating" and not desired.unfit:
         agreed = state.agreed_with(desired)
         if agreed and agreed.google is not None:

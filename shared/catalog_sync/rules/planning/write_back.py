@@ -1,4 +1,4 @@
-"""Whether a value that differs in Google may go into Collibra.
+"""Decides whether a value that differs in Google may go into Collibra.
 
 `directions.decide` knows only the two sides and what they last agreed on. This module has the last word: it keeps
 our own writes and programs' texts out of Collibra, and lets no write-back destroy content unless a steward says so.
@@ -29,15 +29,16 @@ _SIGNS: dict[Sign, str] = {
 class Decision:
     verdict: Verdict
     reason: str = ""
-    """For a conflict, or for a value that is left although the direction asks for it to be written back."""
+    """Why there is a conflict, or why a value is left although the direction asks for it to be written back."""
     overrules: bool = False
-    """It is sent because a steward has kept Collibra's against this very text before."""
+    """Whether the value is sent because a steward has kept Collibra's against this very text before."""
 
 
 _PLAIN = {verdict: Decision(verdict) for verdict in Verdict}
 
 
-def judge(state: FieldState, desired: DesiredValue, in_conflict: bool) -> Decision:
+def decide_value(state: FieldState, desired: DesiredValue, in_conflict: bool) -> Decision:
+    """Decides which side follows the other. `in_conflict` says that the slot has an open conflict."""
     now = Sides(desired.value, state.google)
     agreed = state.agreed_with(desired)
     verdict = decide(desired.direction, now, agreed, rebuilt=state.rebuilt, in_conflict=in_conflict)
@@ -61,12 +62,15 @@ def judge(state: FieldState, desired: DesiredValue, in_conflict: bool) -> Decisi
     verdict = decide(desired.direction, _unspaced(now), unspaced, rebuilt=state.rebuilt, in_conflict=in_conflict)
     if verdict is Verdict.RECEIVE and decision.verdict is Verdict.CONFLICT:
         return _where_both_edit(state, desired, verdict, in_conflict)
-    return _PLAIN[verdict] if verdict in (Verdict.AGREE, Verdict.SEND) else decision
+    if verdict in (Verdict.AGREE, Verdict.SEND):
+        return _PLAIN[verdict]
+    return decision
 
 
 def lost_content(desired: DesiredValue) -> list[str]:
-    """What Collibra's value holds that its copy in Google does not, and a write-back would therefore destroy."""
-    field, attribute = desired.rule.target.field, desired.rule.attribute
+    """Names what Collibra's value holds and its copy in Google does not, which a write-back would destroy."""
+    field = desired.rule.target.field
+    attribute = desired.rule.attribute
     raw = desired_values.raw_values(desired.rule, desired.feeding.asset)
     rich = desired_values.rich_texts(desired)
     lost = []
@@ -84,17 +88,19 @@ def lost_content(desired: DesiredValue) -> list[str]:
 
 
 def note_googles_text(state: FieldState, authorship: Authorship) -> History:
-    """The signs of a program fade, while its text may have to wait for its asset or for another conflict."""
+    """Stores who seems to have written Google's text. Those signs fade, and the text may have to wait for longer."""
     last_agreed = state.last_agreed
     is_agreed = last_agreed is not None and last_agreed.google == state.google and not last_agreed.rebuilt
     if is_agreed or not isinstance(state.google, str):
         return state.history.without_pending()
-    sign = authorship.sign_at(state.column) or ("rebuild" if state.rebuilt else None)
+    sign = authorship.sign_at(state.column)
+    if sign is None and state.rebuilt:
+        sign = "rebuild"
     return state.history.with_pending(state.google, sign, by_person="person" in authorship.editors)
 
 
 def note_collibras_text(state: FieldState, desired: DesiredValue) -> History:
-    """Once a steward has changed it, Collibra's text is no longer a program's."""
+    """Stops counting Collibra's text as a program's once a steward has changed it."""
     present = {_collibras_text(desired, desired.value)}
     from_program = tuple(present.intersection(state.history.from_program))
     from_either = tuple(present.intersection(state.history.from_either))
@@ -108,7 +114,7 @@ def note_sending(state: FieldState, desired: DesiredValue) -> History:
 
 
 def note_receiving(state: FieldState, desired: DesiredValue, new_text: object) -> History:
-    """Holds whether or not the write-back lands."""
+    """Returns the history after a write-back. It holds whether or not the write-back lands."""
     history = state.history
     if not _is_free_text(desired):
         return history
@@ -117,7 +123,9 @@ def note_receiving(state: FieldState, desired: DesiredValue, new_text: object) -
         history = replace(history, from_either=(*history.from_either, written))
     elif _sign(state):
         history = replace(history, from_program=(*history.from_program, written))
-    return history if desired.value in (None, new_text) else history.with_replaced(desired.value)
+    if desired.value in (None, new_text):
+        return history
+    return history.with_replaced(desired.value)
 
 
 def note_resolution(state: FieldState, desired: DesiredValue, keeps_google: bool) -> History:
@@ -151,11 +159,13 @@ def _where_both_edit(state: FieldState, desired: DesiredValue, verdict: Verdict,
             objections.append(_SIGNS[sign])
     if state.google is not None and (lost := lost_content(desired)):
         objections.append(f"Keeping Google's would lose {_listed(lost)} in Collibra.")
-    return Decision(Verdict.CONFLICT, " ".join(objections)) if objections else _PLAIN[verdict]
+    if objections:
+        return Decision(Verdict.CONFLICT, " ".join(objections))
+    return _PLAIN[verdict]
 
 
 def _follows_a_program(state: FieldState, desired: DesiredValue) -> bool:
-    """Whether Collibra's text is a program's. One that may be a person's does not give way to a service account."""
+    """Says whether Collibra's text is a program's. One that may be a person's does not yield to a service account."""
     present = _collibras_text(desired, desired.value)
     if present in state.history.from_either:
         return state.history.pending_sign != "service_account"
@@ -163,21 +173,23 @@ def _follows_a_program(state: FieldState, desired: DesiredValue) -> bool:
 
 
 def _sign(state: FieldState) -> Sign | None:
-    """What speaks for a program as the author of Google's text."""
+    """Returns what speaks for a program as the author of Google's text."""
     if state.history.pending_sign:
         return state.history.pending_sign
     last = state.last_agreed
     # A table that an earlier release synced has no history, but it has the text that our first write replaced.
     if last and state.google != last.google and without_spacing(state.google) == without_spacing(last.original):
         return "came_back"
-    return "came_back" if state.history.has_replaced(state.google) else None
+    if state.history.has_replaced(state.google):
+        return "came_back"
+    return None
 
 
 def _is_free_text(desired: DesiredValue) -> bool:
     attribute = desired.rule.attribute
-    return (
-        attribute is not None and attribute.kind in _TEXT_ATTRIBUTES and desired.rule.target.field.type in _TEXT_FIELDS
-    )
+    if attribute is None or attribute.kind not in _TEXT_ATTRIBUTES:
+        return False
+    return desired.rule.target.field.type in _TEXT_FIELDS
 
 
 def _collibras_text(desired: DesiredValue, text: object) -> str:
@@ -185,7 +197,7 @@ def _collibras_text(desired: DesiredValue, text: object) -> str:
 
 
 def _approval(state: FieldState, desired: DesiredValue) -> str:
-    """It lapses if either side changes, even in what Google's form does not show."""
+    """Identifies an approved write-back. It lapses if either side changes, even in what Google's form omits."""
     return fingerprint(state.google, *desired_values.raw_values(desired.rule, desired.feeding.asset))
 
 
@@ -194,4 +206,6 @@ def _unspaced(sides: Sides) -> Sides:
 
 
 def _listed(things: list[str]) -> str:
-    return things[0] if len(things) == 1 else f"{', '.join(things[:-1])} and {things[-1]}"
+    if len(things) == 1:
+        return things[0]
+    return f"{', '.join(things[:-1])} and {things[-1]}"

@@ -1,6 +1,6 @@
-"""The audit trail's lines."""
+"""Turns steps, conflicts and resolutions into the lines that plans and the audit trail show."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -30,14 +30,25 @@ class AuditEntry:
 
 
 def from_steps(table: str, steps: Iterable[Step]) -> list[Change]:
-    return [_from_step(f"{table}{paths.SEPARATOR}{step.column}" if step.column else table, step) for step in steps]
+    return [_from_step(table, step) for step in steps]
 
 
-def _from_step(path: str, step: Step) -> Change:
-    if step.side != "collibra":
-        return Change(path, step.target, step.old, step.new)
-    old, new = (values if len(values) > 1 else next(iter(values), None) for values in (step.old, step.new))
-    return Change(path, step.target, old, new)
+def _from_step(table: str, step: Step) -> Change:
+    path = table
+    if step.column:
+        path += paths.SEPARATOR + step.column
+    if step.side == "collibra":
+        return Change(path, step.target, _unwrapped(step.old), _unwrapped(step.new))
+    return Change(path, step.target, step.old, step.new)
+
+
+def _unwrapped(values: Sequence[Any]) -> Any:
+    """Shows an attribute's values as a list only if there are several."""
+    if not values:
+        return None
+    if len(values) == 1:
+        return values[0]
+    return values
 
 
 def from_conflict(conflict: Conflict) -> Change:
@@ -52,4 +63,6 @@ def from_resolution(resolved: Resolved) -> Change:
 
 def _details(conflict: Conflict) -> dict[str, Any]:
     details = {"agreed": conflict.agreed, "collibra": conflict.collibra, "google": conflict.google}
-    return details | {"reason": conflict.reason} if conflict.reason else details
+    if conflict.reason:
+        details["reason"] = conflict.reason
+    return details

@@ -1,4 +1,4 @@
-"""What each side holds once a steward has chosen between them. Choosing is not yet writing."""
+"""Tells a steward who has resolved a conflict what each side holds now. The kept value may not be written yet."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -17,7 +17,7 @@ _OF_ONE_VALUE = ("write_back_refused", "required_field", "value_does_not_fit")
 
 @dataclass(frozen=True)
 class Holdings:
-    """Both in Google's form."""
+    """What the two sides hold, both in Google's form."""
 
     collibra: Any
     google: Any
@@ -47,7 +47,7 @@ def before_writing(conflict: Conflict, kept: Kept) -> Resolved:
 
 
 def refusals_of(conflict: Conflict, problems: Iterable[Problem]) -> list[str]:
-    """Why the plan has no write for the value, where a problem says so."""
+    """Returns the messages of the problems that explain why the plan has no write for the value."""
     refusals = []
     for problem in problems:
         is_about_it = problem.path == conflict.path and conflict.target.partition(">")[0] in problem.message
@@ -64,17 +64,22 @@ def unanswered(chosen: Resolved) -> Resolved:
 def after_writing(
     conflict: Conflict, kept: Kept, landed: Sequence[Step], refusals: Sequence[str], is_halted: bool, is_due: bool
 ) -> Resolved:
-    """`is_due` says that the plan had a write for the value, and `is_halted` that its asset has another conflict."""
+    """Returns the result of a resolution once the plan has been carried out.
+
+    `is_due` says that the plan had a write for the value, and `is_halted` that its asset has another conflict.
+    """
     for step in landed:
         if step.slot == conflict.slot:
-            written = step.last_agreed
-            now = Holdings(written.collibra, written.google) if written else Holdings(None, None)
+            now = Holdings(None, None)
+            if step.last_agreed:
+                now = Holdings(step.last_agreed.collibra, step.last_agreed.google)
             return Resolved(conflict, kept, now, settled=True)
     now = Holdings(conflict.collibra, conflict.google)
     if without_spacing(now.collibra) == without_spacing(now.google):
         return Resolved(conflict, kept, now, settled=True)
     if refusals:
-        return Resolved(conflict, kept, now, False, True, f"The write did not succeed. {' '.join(refusals)}")
+        obstacle = f"The write did not succeed. {' '.join(refusals)}"
+        return Resolved(conflict, kept, now, settled=False, refused=True, obstacle=obstacle)
     if is_due:
         obstacle = "The write has to wait, and follows by itself."
     elif kept == "collibra" and conflict.collibra is None and not is_halted:
@@ -89,4 +94,6 @@ def after_writing(
 def _shown(value: Any) -> str:
     if value is None:
         return "no text"
-    return repr(conversions.cut(value, _QUOTED_CHARACTERS)) if isinstance(value, str) else str(value)
+    if isinstance(value, str):
+        return repr(conversions.cut(value, _QUOTED_CHARACTERS))
+    return str(value)

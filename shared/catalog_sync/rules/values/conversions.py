@@ -1,4 +1,4 @@
-"""Collibra's values in the form of a Google field, and back."""
+"""Converts Collibra's values to the type of a field in Google, and back."""
 
 import math
 import re
@@ -22,19 +22,17 @@ _NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 
 
 class Unfit(Exception):
-    """The message says why, without naming the asset, so that one cause is one problem."""
+    """A value cannot be converted. The message does not name the asset, so that one cause is one problem."""
 
 
 def to_google(values: Sequence[AttributeValue], field: Field, *, rich: bool = False) -> Value | None:
-    values = [_whole_characters(value) if isinstance(value, str) else value for value in values]
+    """Returns the values as the field holds them, or None if all are blank. `rich` says that they are HTML."""
     if field.type == "array":
-        items = (to_google([value], field.item or Field("string"), rich=rich) for value in values)
+        items = [to_google([value], field.item or Field("string"), rich=rich) for value in values]
         return [item for item in items if item is not None] or None
     if field.type == "richText":
-        parts = (str(value) if rich else rich_text.to_rich(as_text(value)) for value in values)
-        return _within_limit(JOINER.join(part for part in parts if not rich_text.is_blank(part))) or None
-    plain = [rich_text.to_plain(str(value)) for value in values] if rich else values
-    present = [value for value in plain if not isinstance(value, str) or value.strip()]
+        return _to_rich_text(values, rich)
+    present = _plain_values(values, rich)
     if not present:
         return None
     if field.type == "text":
@@ -43,14 +41,43 @@ def to_google(values: Sequence[AttributeValue], field: Field, *, rich: bool = Fa
         return _within_limit(JOINER.join(map(as_text, present)))
     if len(present) > 1:
         raise Unfit(f"there are several values, and the {field.type} field holds one")
-    return _to_enum(as_text(present[0]), field) if field.type == "enum" else _SCALARS[field.type](present[0])
+    if field.type == "enum":
+        return _to_enum(as_text(present[0]), field)
+    return _SCALARS[field.type](present[0])
+
+
+def _to_rich_text(values: Sequence[AttributeValue], rich: bool) -> str | None:
+    parts = []
+    for value in values:
+        part = _whole_characters(as_text(value))
+        if not rich:
+            part = rich_text.to_rich(part)
+        if not rich_text.is_blank(part):
+            parts.append(part)
+    return _within_limit(JOINER.join(parts)) or None
+
+
+def _plain_values(values: Sequence[AttributeValue], rich: bool) -> list[AttributeValue]:
+    """Returns the values that are not blank, with rich text as plain text."""
+    present: list[AttributeValue] = []
+    for value in values:
+        if isinstance(value, str):
+            value = _whole_characters(value)
+        if rich:
+            value = rich_text.to_plain(str(value))
+        if not isinstance(value, str) or value.strip():
+            present.append(value)
+    return present
 
 
 def to_collibra(value: Value, field: Field, kind: AttributeKind, *, several: bool) -> list[AttributeValue]:
-    """`several` says that Collibra holds several values, which the joiner has joined."""
-    if isinstance(value, list):
-        return [each for item in value for each in _from_scalar(item, field.item or field, kind, is_joined=False)]
-    return _from_scalar(value, field, kind, is_joined=several or kind is AttributeKind.MULTI_VALUE)
+    """Returns an attribute's values. `several` says that Collibra holds several, which were joined for Google."""
+    if not isinstance(value, list):
+        return _from_scalar(value, field, kind, is_joined=several or kind is AttributeKind.MULTI_VALUE)
+    values = []
+    for item in value:
+        values += _from_scalar(item, field.item or field, kind, is_joined=False)
+    return values
 
 
 def _from_scalar(value: Value, field: Field, kind: AttributeKind, *, is_joined: bool) -> list[AttributeValue]:
@@ -58,20 +85,25 @@ def _from_scalar(value: Value, field: Field, kind: AttributeKind, *, is_joined: 
         raise Unfit("a record cannot be written to an attribute")
     if field.type == "richText" and kind is AttributeKind.RICH_TEXT:
         return [str(value)]
-    text = rich_text.to_plain(str(value)) if field.type == "richText" else as_text(value)
+    text = as_text(value)
+    if field.type == "richText":
+        text = rich_text.to_plain(text)
     parts = text.split(JOINER) if is_joined else [text]
-    return [_ATTRIBUTES.get(kind, str)(part) for part in parts if part.strip()]
+    convert = _ATTRIBUTES.get(kind, str)
+    return [convert(part) for part in parts if part.strip()]
 
 
 def comparable(value: Any, field: Field) -> Any:
-    """Google's value as `to_google` would spell it; None for a blank."""
+    """Returns Google's value as `to_google` would spell it, or None for a blank."""
     if value == [] or (isinstance(value, str) and not value.strip()):
         return None
     if isinstance(value, list) and field.item:
         return [comparable(item, field.item) for item in value]
     if field.type == "datetime" and isinstance(value, str):
         return re.sub(r"(\.0+)?(Z|\+00:00)$", "Z", value)
-    return int(value) if field.type == "int" and isinstance(value, float) else value
+    if field.type == "int" and isinstance(value, float):
+        return int(value)
+    return value
 
 
 def as_text(value: AttributeValue) -> str:
@@ -88,17 +120,20 @@ def nearest_rating(average: float) -> float:
 
 
 def cut(text: str, limit: int, encoding: str = "utf-16-le") -> str:
-    """To at most `limit` code units. BigQuery does not say which it counts; UTF-16 is the stricter reading."""
+    """Cuts to at most `limit` code units. BigQuery does not say which it counts, and UTF-16 is the stricter."""
     unit = len("a".encode(encoding))
     encoded = text.encode(encoding)
     if len(encoded) <= limit * unit:
         return text
-    return encoded[: limit * unit - len(ELLIPSIS.encode(encoding))].decode(encoding, "ignore") + ELLIPSIS
+    room = limit * unit - len(ELLIPSIS.encode(encoding))
+    return encoded[:room].decode(encoding, "ignore") + ELLIPSIS
 
 
 def _whole_characters(text: str) -> str:
-    """Half of an emoji, left by a tool that cut the text, cannot be sent to Google."""
-    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    """Replaces half of an emoji, left by a tool that cut the text, because it cannot be sent to Google."""
+    if text.isascii():
+        return text
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def _within_limit(text: str) -> str:
@@ -147,7 +182,9 @@ def _to_moment(value: AttributeValue) -> datetime:
         if not re.match(r"\d{4}-\d\d-\d\d", text):
             raise ValueError(text)
         moment = datetime.fromisoformat(text)
-        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+        if moment.tzinfo is None:
+            return moment.replace(tzinfo=UTC)
+        return moment.astimezone(UTC)
     except (ValueError, OverflowError):
         raise Unfit(f"{_quoted(value)} is not a date such as 2026-03-01") from None
 

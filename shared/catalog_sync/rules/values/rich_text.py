@@ -1,4 +1,4 @@
-"""Between Collibra's rich text and plain text. A change in this output rewrites every description."""
+"""Converts between Collibra's rich text and plain text. A change in this output rewrites every description."""
 
 import html
 import re
@@ -43,7 +43,7 @@ _LOST_ELEMENTS = {
 
 
 @dataclass
-class _Link:
+class _Hyperlink:
     address: str
     tooltip: str
     has_struck_text: bool
@@ -60,12 +60,12 @@ class _PlainText:
         self._marker = ""
         self._lists: list[Iterator[str]] = []
         """The markers of the items to come, for each list that we are in."""
-        self._link: _Link | None = None
+        self._link: _Hyperlink | None = None
         self._unseen = ""
         self._cells = 0
         self._preformatted = False
         self._is_exponent = False
-        """A superscript has just begun after a digit."""
+        """Whether a superscript has just begun after a digit."""
         self._strikes = StrikeTracker()
         self._struck_rows: set[int] = set()
         """The lines that are table rows from which text was left out."""
@@ -109,7 +109,7 @@ class _PlainText:
         elif tag == "a":
             self._end_link(is_closed=False)
             attributes = element.attributes
-            self._link = _Link(attributes.get("href", ""), attributes.get("title", ""), self._strikes.is_struck)
+            self._link = _Hyperlink(attributes.get("href", ""), attributes.get("title", ""), self._strikes.is_struck)
         elif tag == "pre":
             self._preformatted = True
         elif tag == "sup":
@@ -201,8 +201,10 @@ class _PlainText:
         if not text:
             return
         if not line:
-            depth = min(len(self._lists) - bool(self._marker), _DEEPEST_INDENT)
-            text = "  " * depth + self._marker + text
+            depth = len(self._lists)
+            if self._marker:
+                depth -= 1
+            text = "  " * min(depth, _DEEPEST_INDENT) + self._marker + text
             self._marker = ""
         line.append(text)
 
@@ -218,7 +220,10 @@ class _PlainText:
 
 
 def _numbers(start: str) -> Iterator[str]:
-    return (f"{number}. " for number in count(int(start) if re.fullmatch("[0-9]{1,9}", start) else 1))
+    first = 1
+    if re.fullmatch("[0-9]{1,9}", start):
+        first = int(start)
+    return (f"{number}. " for number in count(first))
 
 
 def _lost_with(element: Start) -> _Lost | None:
@@ -232,7 +237,7 @@ def _lost_with(element: Start) -> _Lost | None:
 
 
 def _is_mention_with_id(element: Start) -> bool:
-    """Editors put IDs on paragraphs and headings too, and those say nothing to a reader."""
+    """Says whether the element points at a user or an asset. The IDs that editors put on paragraphs do not count."""
     attributes = element.attributes
     if not attributes:
         return False
@@ -254,7 +259,7 @@ def _read(rich: str) -> tuple[str, set[_Lost]]:
 
 
 def to_plain(rich: str) -> str:
-    """Struck-out text is left out, because without its line it would say the opposite of what is meant."""
+    """Returns the plain text. Struck-out text is left out, because without its line it would say the opposite."""
     plain, _ = _read(rich)
     return plain
 

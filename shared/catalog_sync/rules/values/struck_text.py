@@ -27,11 +27,11 @@ _SIBLINGS = {
     "th": (("td", "th"), ("table",)),
     "tr": (("tr",), ("table",)),
 }
-"""The elements that a tag ends if they were left open, and the parents beyond which it does not look for them."""
+"""The elements that a tag ends if they were left open, and the parents beyond which it does not search for them."""
 
 
 class StrikeTracker:
-    """Is told each tag in turn, and knows whether the text that comes next is struck out."""
+    """Follows the tags of a text in their order, and knows whether the text that comes next is struck out."""
 
     def __init__(self) -> None:
         self._open: list[tuple[str, bool]] = []

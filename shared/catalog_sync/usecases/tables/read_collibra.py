@@ -104,7 +104,7 @@ def _live_assets(
 ) -> AssetsByTable:
     elsewhere = _starts_elsewhere(links, table_states)
     far_states = TABLE_STATES.values(services.store, elsewhere) if elsewhere else {}
-    found = Linker(config, links, {**far_states, **table_states}).sources(assets, table_states)
+    found = Linker(config, links, {**far_states, **table_states}).assets_by_table(assets, table_states)
     return linking.with_halts(found, CONFLICTS.find(services.store, linking.copied_assets(found)))
 
 
