@@ -1,4 +1,4 @@
-"""The version of the configuration that a form is filled from, and that alone it may replace or start.
+"""Ties a form to the version of the configuration that it was filled from. It may replace or start only that one.
 
 It is in the page's address, as `base`. On Back, a browser fetches the page again and puts the old typing into it, so a
 page that took the newest version would pass that typing off as an edit of something the user never saw.
@@ -31,7 +31,7 @@ class Base:
 
 
 def pinned(view: Callable[Arguments, Response]) -> Callable[Arguments, Response]:
-    """For a page with such a form: sends the browser on to an address that names the version."""
+    """Makes a page with such a form send the browser on to an address that names the version."""
 
     @wraps(view)
     def with_base(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Response:
@@ -46,7 +46,7 @@ def pinned(view: Callable[Arguments, Response]) -> Callable[Arguments, Response]
 
 
 def page_base() -> Base:
-    """The one in the address, or else the newest."""
+    """Returns the version in the address, or else the newest."""
     config = config_cache.current_config(services())
     version = _asked_version(config.version)
     if version is None or version == config.version:

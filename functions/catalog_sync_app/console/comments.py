@@ -1,6 +1,7 @@
-"""ruamel ties a comment line to the value above it, though people write it about what is below.
+"""Keeps a YAML document's comments in their places while a form edits it.
 
-So an edit must move those lines, or they would go with a removed item, or end up above an added one.
+ruamel ties a comment line to the value above it, though people write it about what is below. So an edit must move
+those lines, or they would go with a removed item, or end up above an added one.
 """
 
 from collections.abc import Iterator
@@ -16,7 +17,7 @@ Key = str | int
 
 @contextmanager
 def following_comments_kept(parent: Any, key: Key) -> Iterator[None]:
-    """The lines after `parent[key]` are still after it when it has changed."""
+    """Keeps the comment lines that follow `parent[key]` after it while it changes."""
     lines = _take_lines(parent, key) if key in _keys(parent) else ""
     yield
     _give_lines(parent, key, lines)
@@ -28,7 +29,8 @@ def remove(parent: Any, key: Key, item: Key) -> None:
     if not _is_block(items):
         del items[item]
         return
-    lines, position = _take_all_lines(items, item), _keys(items).index(item)
+    lines = _take_all_lines(items, item)
+    position = _keys(items).index(item)
     del items[item]
     if position:
         _give_lines(items, _keys(items)[position - 1], lines)
@@ -37,15 +39,23 @@ def remove(parent: Any, key: Key, item: Key) -> None:
 
 
 def _give_opening_lines(parent: Any, key: Key, lines: str) -> None:
-    items, slots = parent[key], parent.ca.items.pop(key, [None] * 4)
+    items = parent[key]
+    slots = parent.ca.items.pop(key, [None] * 4)
     beside, above = items.ca.comment or (None, None)
     text = (beside.value if beside else "\n") + _joined(above) + lines
     if not items:
         items.fa.set_flow_style()
-        text, items.ca.end = text + _joined(items.ca.end), []
-    token = CommentToken(text, CommentMark(beside.column if beside else 0)) if text != "\n" else None
+        text += _joined(items.ca.end)
+        items.ca.end = []
+    token = None
+    if text != "\n":
+        token = CommentToken(text, CommentMark(beside.column if beside else 0))
     items.ca.comment = [None, None]
-    parent.ca.items[key] = [token, slots[1]] if isinstance(parent, list) else [*slots[:2], token, None]
+    comments = parent.ca.items
+    if isinstance(parent, list):
+        comments[key] = [token, slots[1]]
+    else:
+        comments[key] = [*slots[:2], token, None]
 
 
 def _joined(tokens: list[CommentToken] | None) -> str:
@@ -53,10 +63,13 @@ def _joined(tokens: list[CommentToken] | None) -> str:
 
 
 def _take_all_lines(parent: Any, key: Key) -> str:
-    """Those above, inside and after `parent[key]`."""
-    above, value = _joined(parent.ca.items.get(key, [None, None])[1]), parent[key]
-    inside = "".join(_take_all_lines(value, each) for each in _keys(value)) if _is_block(value) else ""
-    return above + inside + _take_lines(parent, key)
+    """Takes out the comment lines above, inside and after `parent[key]`."""
+    lines = _joined(parent.ca.items.get(key, [None, None])[1])
+    value = parent[key]
+    if _is_block(value):
+        for inner in _keys(value):
+            lines += _take_all_lines(value, inner)
+    return lines + _take_lines(parent, key)
 
 
 def _take_lines(parent: Any, key: Key) -> str:
@@ -79,10 +92,14 @@ def _give_lines(parent: Any, key: Key, lines: str) -> None:
 
 
 def _last_slot(parent: Any, key: Key) -> tuple[list[Any], int]:
-    """Where ruamel keeps the comment that follows `parent[key]`."""
+    """Returns where ruamel keeps the comment that follows `parent[key]`."""
     while _is_block(parent[key]) and parent[key]:
-        parent, key = parent[key], _keys(parent[key])[-1]
-    return parent.ca.items.setdefault(key, [None] * 4), 0 if isinstance(parent, list) else 2
+        parent = parent[key]
+        key = _keys(parent)[-1]
+    slots = parent.ca.items.setdefault(key, [None] * 4)
+    if isinstance(parent, list):
+        return slots, 0
+    return slots, 2
 
 
 def _is_block(value: Any) -> bool:

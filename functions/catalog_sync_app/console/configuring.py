@@ -1,4 +1,4 @@
-"""The scope, the mappings and the whole document, as forms.
+"""Serves the forms for the scope, the mappings and the whole document.
 
 Each form carries the version that it was filled from, and is saved only over that one.
 """
@@ -12,6 +12,7 @@ from werkzeug import Response
 
 from catalog_sync.ports.errors import Invalid, ServiceError, Unknown, UserError
 from catalog_sync.rules.config.schema import MappingSection, SourceName
+from catalog_sync.rules.destinations.aspect_field import split_field
 from catalog_sync.rules.destinations.description import Description
 from catalog_sync.rules.destinations.label import LABEL_PREFIX, Label
 from catalog_sync.usecases.config import aspect_fields, config_cache, save_config
@@ -58,7 +59,9 @@ def show_scope(failure: ProblemDetails | None = None, asking: bool = False) -> R
 @blueprint.post("/scope")
 def save_scope() -> Response:
     # Nothing is trimmed, as in the document: a space may be part of a table's name.
-    lists = ([line for line in _typed(name).split("\n") if line.strip()] for name in _LISTS)
+    lists = []
+    for name in _LISTS:
+        lists.append([line for line in _typed(name).split("\n") if line.strip()])
     try:
         return _save_edit(editing.set_scope(*lists), ".show_scope", show_scope)
     except WouldIncludeEverything:
@@ -150,14 +153,19 @@ def plan_document() -> Response:
 
 
 def _mapping_page(name: str, failure: ProblemDetails | None, form: Form) -> Response:
+    listing = None
+    outage = None
     try:
-        listing, outage = aspect_fields.aspect_fields(services()), None
+        listing = aspect_fields.aspect_fields(services())
     except ServiceError as error:
-        listing, outage = None, str(error)
+        outage = str(error)
     targets: dict[str, dict[str, str]] = {"BigQuery": {Description.form: Description.form, LABEL_PREFIX: Label.form}}
-    for field in listing.fields if listing else ():
-        targets.setdefault(field.name.partition(">")[0], {})[field.name] = f"{field.name} ({field.type})"
-    if (chosen := form.get("to")) and not any(chosen in group for group in targets.values()):
+    if listing:
+        for field in listing.fields:
+            aspect_type, _ = split_field(field.name)
+            targets.setdefault(aspect_type, {})[field.name] = f"{field.name} ({field.type})"
+    chosen = form.get("to")
+    if chosen and not any(chosen in group for group in targets.values()):
         targets["Not in the list"] = {chosen: chosen}
     vocabulary = config_cache.current_config(services()).names.vocabulary
     choices = {"sources": SOURCES, "targets": targets, "vocabulary": vocabulary}
@@ -169,13 +177,19 @@ def _typed(name: str) -> str:
 
 
 def _typed_mapping() -> dict[str, object]:
-    """Without the fields that the form hides for this source, or that hold their default."""
-    keys = ("from", *_OWN_KEYS.get(request.form["from"], ()), "asset_type", "to")
-    typed = {key: value for key in keys if (value := request.form.get(key, "").strip())}
-    if typed.get("to") == LABEL_PREFIX:
-        typed["to"] += request.form.get("label_key", "").strip()
-    is_flag = {"inherited", "outbound_only"}.__contains__
-    return {key: is_flag(key) or value for key, value in typed.items() if (key, value) != ("owners", "latest")}
+    """Returns the form's mapping, without the fields that are hidden for its source or that hold their default."""
+    mapping: dict[str, object] = {}
+    for key in ("from", *_OWN_KEYS.get(request.form["from"], ()), "asset_type", "to"):
+        value = request.form.get(key, "").strip()
+        if not value or (key == "owners" and value == "latest"):
+            continue
+        if key in ("inherited", "outbound_only"):
+            mapping[key] = True
+        elif key == "to" and value == LABEL_PREFIX:
+            mapping[key] = LABEL_PREFIX + request.form.get("label_key", "").strip()
+        else:
+            mapping[key] = value
+    return mapping
 
 
 def _save_edit(edit: editing.Edit, then: str, show: Show) -> Response:
@@ -183,7 +197,7 @@ def _save_edit(edit: editing.Edit, then: str, show: Show) -> Response:
 
 
 def _attempt(action: Callable[[], Response], show: Show) -> Response:
-    """Whatever goes wrong, the form comes back with what was typed."""
+    """Runs the action. Whatever goes wrong, the form comes back with what was typed."""
     try:
         return action()
     except (UserError, ServiceError) as error:
@@ -192,5 +206,5 @@ def _attempt(action: Callable[[], Response], show: Show) -> Response:
 
 @blueprint.app_template_filter()
 def field_name(place: str) -> str:
-    """`include` in `line 3, scope.include[1]`."""
+    """Returns the last key of a mistake's place, such as `include` for `line 3, scope.include[1]`."""
     return re.split(r"[ .]", re.sub(r"\[\d+]", "", place))[-1]

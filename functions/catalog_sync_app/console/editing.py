@@ -52,7 +52,8 @@ def set_scope(systems: Sequence[str], include: Sequence[str], exclude: Sequence[
 
 def add_mapping(mapping: Mapping[str, object]) -> Edit:
     def edit(root: Any) -> None:
-        mappings, added = _section(root, "mappings", CommentedSeq()), CommentedMap(mapping)
+        mappings = _section(root, "mappings", CommentedSeq())
+        added = CommentedMap(mapping)
         added.fa.set_flow_style()
         with following_comments_kept(root, _as_written(root, "mappings")):
             mappings.append(added)
@@ -136,7 +137,8 @@ def _edited_json(text: str, edit: Edit) -> str | None:
 
 
 def _edited_yaml(text: str, edit: Edit) -> str:
-    yaml, out = _yaml(text), StringIO()
+    yaml = _yaml(text)
+    out = StringIO()
     root = yaml.load(text)
     if root is None:
         # ruamel keeps nothing of a document that is only comments.
@@ -150,12 +152,16 @@ def _edited_yaml(text: str, edit: Edit) -> str:
 class _NumbersStayText(VersionedResolver):
     def resolve(self, kind: Any, value: Any, implicit: Any) -> Any:
         tag = super().resolve(kind, value, implicit)
-        return self.DEFAULT_SCALAR_TAG if str(tag).endswith((":int", ":float", ":timestamp", ":value")) else tag
+        if str(tag).endswith((":int", ":float", ":timestamp", ":value")):
+            return self.DEFAULT_SCALAR_TAG
+        return tag
 
 
 def _yaml(like: str) -> YAML:
     yaml = YAML()
-    yaml.Resolver, yaml.preserve_quotes, yaml.width = _NumbersStayText, True, yaml_document.MAX_BYTES
+    yaml.Resolver = _NumbersStayText
+    yaml.preserve_quotes = True
+    yaml.width = yaml_document.MAX_BYTES
     yaml.explicit_start = like.startswith("---")
     offset = 0 if "\n- " in like else 2
     yaml.indent(mapping=2, sequence=offset + 2, offset=offset)

@@ -1,4 +1,4 @@
-"""Problems, conflicts, the audit trail, tables and explanations."""
+"""Serves the pages of problems, conflicts, the audit trail, tables and explanations."""
 
 from flask import Response, request
 from werkzeug import Response as Redirect

@@ -1,4 +1,4 @@
-"""What all pages share."""
+"""Renders pages, and holds the filters and helpers that all templates share."""
 
 import json
 from datetime import UTC, datetime
@@ -32,7 +32,7 @@ def page(name: str, failure: ProblemDetails | None = None, **shown: object) -> R
 
 
 def error_page(error: Exception) -> Response:
-    """Reads nothing, as the store may be what failed."""
+    """Renders an error without reading anything, as the store may be what failed."""
     failure = describe(error)
     return Response(_render("error", failure, {}), failure.status, headers_of(error))
 
@@ -60,7 +60,7 @@ def may_change() -> bool:
 
 @blueprint.app_template_global()
 def query_with(**changes: str | None) -> str:
-    """A link to this page with other arguments."""
+    """Returns the address of this page with other arguments."""
     arguments = request.args.to_dict() | {"done": None, "page_token": None} | changes
     return "?" + urlencode({name: value for name, value in arguments.items() if value})
 
@@ -72,8 +72,10 @@ def explainable(path: str) -> bool:
 
 @blueprint.app_template_filter()
 def text(value: object) -> str:
-    """With control characters spelled out, so that none hides or reorders anything."""
-    return (value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)).translate(_VISIBLE)
+    """Returns the value as text, with control characters spelled out so that none hides or reorders anything."""
+    if isinstance(value, str):
+        return value.translate(_VISIBLE)
+    return json.dumps(value, ensure_ascii=False, default=str).translate(_VISIBLE)
 
 
 @blueprint.app_template_filter()

@@ -7,7 +7,10 @@ from statistics import fmean
 
 from catalog_sync.rules.model import paths
 
-WIDTH, HEIGHT, GAP_X, GAP_Y = 200, 46, 40, 14
+WIDTH = 200
+HEIGHT = 46
+GAP_X = 40
+GAP_Y = 14
 _MAX_STEPS = 5
 _MAX_LETTERS = 24
 
@@ -41,39 +44,56 @@ class Picture:
 def draw(routes: Sequence[Sequence[str]]) -> Picture:
     shortened = [_shortened(route) for route in routes]
     # Sorted from the right, routes that share a box are neighbours, so no arrows cross.
-    tails = [route[start:] for route in shortened for start in range(1, len(route))]
+    tails = []
+    for route in shortened:
+        tails += [route[start:] for start in range(1, len(route))]
     outermost = sorted(set(shortened).difference(tails), key=lambda route: list(map(str, route[::-1])))
     rows: dict[Tail, list[int]] = defaultdict(list)
     for row, route in enumerate(outermost):
         for start in range(len(route)):
             rows[route[start:]].append(row)
-    steps, origins = max(map(len, shortened)), {route[0] for route in shortened}
-    boxes = {
-        tail: _box(tail, (steps - len(tail)) * (WIDTH + GAP_X), fmean(its_rows) * (HEIGHT + GAP_Y), tail[0] in origins)
-        for tail, its_rows in rows.items()
-    }
+    steps = max(len(route) for route in shortened)
+    origins = {route[0] for route in shortened}
+    boxes = {}
+    for tail, its_rows in rows.items():
+        x = (steps - len(tail)) * (WIDTH + GAP_X)
+        y = fmean(its_rows) * (HEIGHT + GAP_Y)
+        boxes[tail] = _box(tail, x, y, is_origin=tail[0] in origins)
     arrows = [_arrow(box, boxes[tail[1:]]) for tail, box in boxes.items() if len(tail) > 1]
-    width, height = steps * (WIDTH + GAP_X) - GAP_X, len(outermost) * (HEIGHT + GAP_Y) - GAP_Y
+    width = steps * (WIDTH + GAP_X) - GAP_X
+    height = len(outermost) * (HEIGHT + GAP_Y) - GAP_Y
     return Picture(width, height, list(boxes.values()), arrows)
 
 
 def _shortened(route: Sequence[str]) -> Tail:
+    if len(route) <= _MAX_STEPS:
+        return tuple(route)
     kept = _MAX_STEPS - 2
-    return tuple(route) if len(route) <= _MAX_STEPS else (route[0], len(route) - kept - 1, *route[-kept:])
+    return (route[0], len(route) - kept - 1, *route[-kept:])
 
 
 def _box(tail: Tail, x: float, y: float, is_origin: bool) -> Box:
     if isinstance(step := tail[0], int):
         return Box(x, y, "", f"{step:,} more steps", "", "gap")
     parent, _, name = step.rpartition(paths.SEPARATOR)
-    role = "here" if len(tail) == 1 else "origin" if is_origin else "between"
+    if len(tail) == 1:
+        role = "here"
+    elif is_origin:
+        role = "origin"
+    else:
+        role = "between"
     return Box(x, y, step, _cut(name, _MAX_LETTERS), _cut(parent, _MAX_LETTERS + 6), role)
 
 
 def _cut(label: str, most: int) -> str:
-    return label if len(label) <= most else f"{label[: most // 2]}…{label[1 - most // 2 :]}"
+    if len(label) <= most:
+        return label
+    return f"{label[: most // 2]}…{label[1 - most // 2 :]}"
 
 
 def _arrow(start: Box, end: Box) -> str:
-    x, y, middle, end_y = start.x + WIDTH, start.y + HEIGHT / 2, end.x - GAP_X / 2, end.y + HEIGHT / 2
+    x = start.x + WIDTH
+    y = start.y + HEIGHT / 2
+    middle = end.x - GAP_X / 2
+    end_y = end.y + HEIGHT / 2
     return f"M{x},{y} C{middle},{y} {middle - 6},{end_y} {end.x - 8},{end_y} H{end.x}"

@@ -1,4 +1,4 @@
-"""Status, pause and runs."""
+"""Serves the status page, and the pages that pause syncing and start, show and cancel runs."""
 
 from flask import Response, request
 from werkzeug import Response as Redirect
@@ -52,7 +52,8 @@ def start_plan() -> Redirect:
 
 
 def _start(dry_run: bool, version: int | None) -> Redirect:
-    force, retract = (request.form.get(name) == "on" for name in ("force", "retract"))
+    force = request.form.get("force") == "on"
+    retract = request.form.get("retract") == "on"
     try:
         run = lifecycle.start_sync(services(), caller(), dry_run, force=force, retract=retract, config_version=version)
     except Outdated as outdated:

@@ -1,4 +1,4 @@
-"""Saves a form's document: what is asked before, and what is said after."""
+"""Saves a form's document. It asks before everything is put in scope, and reports unmatched patterns afterwards."""
 
 from werkzeug import Response as Redirect
 
@@ -27,7 +27,7 @@ def save(text: str, then: str) -> Redirect:
 
 @blueprint.app_template_global()
 def unmatched_at_save(config: Config) -> list[str] | None:
-    """The patterns that the save before this page found to match nothing. None if it could not tell."""
+    """Returns the patterns that the save before this page found to match nothing, or None if it could not tell."""
     if asked("unmatched") == _UNKNOWN:
         return None
     numbers = set(asked("unmatched").split("."))
@@ -41,7 +41,7 @@ def _drops_last_include(wanted: Config) -> bool:
 
 
 def _as_numbers(unmatched: list[str] | None, config: Config) -> str:
-    """Their places in the configuration, since the patterns themselves may not fit in an address."""
+    """Returns the positions of the patterns, since the patterns themselves may not fit in an address."""
     if unmatched is None:
         return _UNKNOWN
     return ".".join(str(number) for number, pattern in enumerate(_patterns(config)) if pattern in unmatched)

@@ -20,7 +20,7 @@ from catalog_sync.rules.model.google import Table, TablePatch
 
 Json = Mapping[str, Any]
 
-LOCATION_MEMORY_SECONDS = 600
+LOCATION_CACHE_SECONDS = 600
 _NO_DATASET = re.compile(r"Not found: (Dataset|Project) |Project \S+ is not found")
 
 
@@ -29,7 +29,7 @@ class GoogleBigQuery:
         self._clients = clients
         self._call = Caller(BIGQUERY, clients, clock, pacer)
         self._lock = threading.Lock()
-        self._locations: TTLCache[str, str] = TTLCache(10_000, LOCATION_MEMORY_SECONDS, timer=clock.now)
+        self._locations: TTLCache[str, str] = TTLCache(10_000, LOCATION_CACHE_SECONDS, timer=clock.now)
 
     def read(self, table: str) -> Table:
         dataset = paths.dataset_of(table)
@@ -85,7 +85,8 @@ class GoogleBigQuery:
             # The default view has the access list too, and a project can make that take a right of its own.
             get: Any = partial(client.get_dataset, dataset_view=enums.DatasetView.METADATA)
         else:
-            reference, get = TableReference.from_api_repr(_reference(table)), client.get_table
+            reference = TableReference.from_api_repr(_reference(table))
+            get = client.get_table
         resource: Json = self._call.retried(get, reference, "bigquery.read").to_api_repr()
         return resource
 

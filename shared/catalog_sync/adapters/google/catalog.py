@@ -1,4 +1,4 @@
-"""Knowledge Catalog's aspect types, and the aspects on its entries."""
+"""Reads Knowledge Catalog's aspect types, and reads and writes the aspects on its entries."""
 
 import re
 from collections import Counter
@@ -41,7 +41,10 @@ class GoogleCatalog:
         owner = self._projects.get(project)
         request = {"parent": f"projects/{owner.number}/locations/-", "page_size": 1000}
         pages = self._call.pages(self._clients.catalog.list_aspect_types, request, "aspect_type.read", "global")
-        return [_aspect_type(owner, found) for page in pages for found in page.aspect_types]
+        aspect_types = []
+        for page in pages:
+            aspect_types += [_aspect_type(owner, found) for found in page.aspect_types]
+        return aspect_types
 
     def read(self, entry: str, aspect_types: Collection[str]) -> Entry:
         from google.protobuf.json_format import MessageToDict
@@ -50,12 +53,15 @@ class GoogleCatalog:
         found = self._get(entry, types)
         if len(found) >= MAX_ASPECTS:
             found = self._complete(entry, types, found)
-        places = ((place, aspect) for key, aspect in found.items() if (place := _place(key)))
-        return Entry(
-            name=entry,
-            columns=frozenset(_columns(found[_SCHEMA].data) if _SCHEMA in found else ()),
-            aspects={place: MessageToDict(each.data) for place, each in places if place.aspect_type in aspect_types},
-        )
+        aspects = {}
+        for key, aspect in found.items():
+            place = _place(key)
+            if place and place.aspect_type in aspect_types:
+                aspects[place] = MessageToDict(aspect.data)
+        columns: frozenset[str] = frozenset()
+        if _SCHEMA in found:
+            columns = frozenset(_columns(found[_SCHEMA].data))
+        return Entry(entry, columns, aspects)
 
     def write(self, entry: str, aspects: Mapping[AspectPlace, dict[str, Any] | None]) -> None:
         if not aspects:
@@ -66,7 +72,9 @@ class GoogleCatalog:
 
         request = UpdateEntryRequest.pb()(entry={"name": entry}, update_mask={"paths": ["aspects"]})
         for place, data in aspects.items():
-            key = f"{place.aspect_type}@{COLUMN_PATH}{place.column}" if place.column else place.aspect_type
+            key = place.aspect_type
+            if place.column:
+                key += f"@{COLUMN_PATH}{place.column}"
             request.aspect_keys.append(key)
             if data is None:
                 request.delete_missing_aspects = True
@@ -84,9 +92,10 @@ class GoogleCatalog:
             raise
 
     def _get(self, entry: str, types: Collection[str] = (), on_paths: Collection[str] = ()) -> dict[str, Any]:
-        """The aspects of these types by key. With no types, every key, but data only for required aspects."""
+        """Returns the aspects of these types by key. With no types it lists all, but only required ones have data."""
         names = ["projects/{}/locations/{}/aspectTypes/{}".format(*each.rsplit(".", 2)) for each in sorted(types)]
-        request = {"name": entry, "view": "CUSTOM" if types else "FULL", "aspect_types": names, "paths": on_paths}
+        view = "CUSTOM" if types else "FULL"
+        request = {"name": entry, "view": view, "aspect_types": names, "paths": on_paths}
         with entry_may_be_absent():
             found = self._call.retried(self._clients.catalog.get_entry, request, "catalog.read", location_of(entry))
         return dict(raw(found).aspects)
@@ -94,9 +103,11 @@ class GoogleCatalog:
     def _complete(self, entry: str, types: set[str], first: dict[str, Any]) -> dict[str, Any]:
         """Lists the keys, and fetches those that the first answer left out."""
         listed = {key: aspect for key, aspect in self._get(entry).items() if _type_of(key) in types}
-        found = {**{key: aspect for key, aspect in listed.items() if aspect.data}, **first}
+        found = {key: aspect for key, aspect in listed.items() if aspect.data}
+        found.update(first)
         missing = listed.keys() - found.keys()
-        missing_types, missing_paths = set(map(_type_of, missing)), set(map(_path_of, missing))
+        missing_types = {_type_of(key) for key in missing}
+        missing_paths = {_path_of(key) for key in missing}
         sizes = Counter(_path_of(key) for key in listed if _type_of(key) in missing_types)
         chunks = list(_chunks({path: sizes[path] for path in sorted(missing_paths)}))
         for part in in_parallel(lambda chunk: self._get(entry, missing_types, chunk), chunks, PARALLEL_READS):
@@ -109,7 +120,7 @@ class GoogleCatalog:
 
 @contextmanager
 def entry_may_be_absent() -> Iterator[None]:
-    """The catalog has two ways of saying 403 for an entry that it has not ingested."""
+    """Raises Absent for either 403 that the catalog answers for an entry which it has not ingested."""
     try:
         yield
     except Forbidden as error:
@@ -127,7 +138,7 @@ def _path_of(key: str) -> str:
 
 
 def _place(key: str) -> AspectPlace | None:
-    """None for a path that is not a column's."""
+    """Returns where an aspect is attached, or None for a path that is not a column's."""
     aspect_type, _, path = key.partition("@")
     if path and not path.startswith(COLUMN_PATH):
         return None
@@ -140,7 +151,8 @@ def _chunks(aspects_on_path: Mapping[str, int]) -> Iterator[list[str]]:
     for path, aspects in aspects_on_path.items():
         if chunk and size + aspects > MAX_ASPECTS:
             yield chunk
-            chunk, size = [], 0
+            chunk = []
+            size = 0
         chunk.append(path)
         size += aspects
     if chunk:
@@ -170,9 +182,11 @@ def _aspect_type(owner: Project, found: Any) -> AspectType:
 
 def _definitions(template: Any) -> Iterable[Any]:
     yield template
-    items = (getattr(template, name) for name in ("array_items", "map_items") if template.HasField(name))
-    for inner in (*template.record_fields, *items):
+    for inner in template.record_fields:
         yield from _definitions(inner)
+    for name in ("array_items", "map_items"):
+        if template.HasField(name):
+            yield from _definitions(getattr(template, name))
 
 
 def _fields(record: Any, records: Mapping[str, Any], prefix: str, within: set[str]) -> Iterator[tuple[str, Field]]:
@@ -186,10 +200,13 @@ def _fields(record: Any, records: Mapping[str, Any], prefix: str, within: set[st
 
 
 def _field(template: Any) -> Field:
-    kind = "record" if template.type_ref else template.type_
-    return Field(
-        type="richText" if kind == "string" and template.annotations.string_type == "richText" else kind,
-        required=template.constraints.required,
-        enum_values=tuple(value.name for value in template.enum_values),
-        item=_field(template.array_items) if template.HasField("array_items") else None,
-    )
+    field_type = template.type_
+    if template.type_ref:
+        field_type = "record"
+    elif field_type == "string" and template.annotations.string_type == "richText":
+        field_type = "richText"
+    item = None
+    if template.HasField("array_items"):
+        item = _field(template.array_items)
+    enum_values = tuple(value.name for value in template.enum_values)
+    return Field(field_type, template.constraints.required, enum_values, item)

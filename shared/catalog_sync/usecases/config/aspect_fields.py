@@ -1,4 +1,4 @@
-"""The aspect fields that can be mapped."""
+"""Lists the aspect fields that can be mapped. The list is stored, and loaded again only on request."""
 
 from catalog_sync.ports.errors import Refused
 from catalog_sync.rules.config.binding import aspect_type_names
@@ -16,7 +16,8 @@ def aspect_fields(services: Services) -> AspectFields:
 
 def refresh_aspect_fields(services: Services) -> AspectFields:
     settings = services.settings
-    mapped = (split_resource(name)[0] for name in aspect_type_names(config_cache.current_config(services).document))
+    document = config_cache.current_config(services).document
+    mapped = [split_resource(name)[0] for name in aspect_type_names(document)]
     projects = dict.fromkeys([*(settings.aspect_type_projects or settings.data_projects), *mapped])
     found: dict[str, AspectType] = {}
     refusals = []
@@ -25,11 +26,10 @@ def refresh_aspect_fields(services: Services) -> AspectFields:
             found |= {each.name: each for each in services.catalog.aspect_types(project)}
         except Refused as refused:
             refusals.append(f"{project}: {refused}")
-    fields = [
-        AspectField(f"{name}>{path}", field.type)
-        for name in sorted(found)
-        for path, field in mappable_fields(found[name]).items()
-    ]
+    fields = []
+    for name in sorted(found):
+        for path, field in mappable_fields(found[name]).items():
+            fields.append(AspectField(f"{name}>{path}", field.type))
     listing = AspectFields(services.clock.now(), fields, refusals)
     if not settings.read_only:
         services.store.commit([ASPECT_FIELDS.put(listing)])

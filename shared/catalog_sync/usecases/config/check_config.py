@@ -39,14 +39,19 @@ def check_config(services: Services, sent: bytes) -> Checkup:
         return Checkup(validation.mistakes)
     config = with_asset_types(services, config)
     assets = list(services.collibra.names(config.types.under(SCHEMA_TYPE, TABLE_TYPE)))
-    systems = dict(Counter(filter(None, (_system_of(asset, config.types) for asset in assets))))
-    ours = {path for asset in assets if (path := config.path_of(asset))}
+    systems: Counter[str] = Counter()
+    ours = set()
+    for asset in assets:
+        if system := _system_of(asset, config.types):
+            systems[system] += 1
+        if path := config.path_of(asset):
+            ours.add(path)
     in_scope = [path for path in ours if path in config.scope]
     return Checkup(
         validation.mistakes,
         len(in_scope),
         unmatched(config_patterns(config.document), ours),
-        systems,
+        dict(systems),
         _lacking(services, config, set(map(paths.project_of, in_scope))),
         list(_warnings(config, systems, len(ours), len(in_scope))),
     )
@@ -73,14 +78,18 @@ def _lacking(services: Services, config: ResolvedConfig, data_projects: set[str]
     for aspect_type in config.names.aspect_types.values():
         needed[aspect_type.project_id].update(ASPECT_TYPE_PERMISSIONS)
     if config.glossary and config.document.glossary:
-        needed[services.projects.get(split_resource(config.document.glossary)[0]).id].update(permissions.KEEP_GLOSSARY)
+        project, _, _ = split_resource(config.document.glossary)
+        needed[services.projects.get(project).id].update(permissions.KEEP_GLOSSARY)
 
     def lacking(project: str) -> list[str]:
+        wanted = needed[project]
+        if not paths.is_project(project):
+            return sorted(wanted)
         try:
-            wanted = needed[project]
-            return sorted(services.projects.lacking(project, wanted) if paths.is_project(project) else wanted)
+            return sorted(services.projects.lacking(project, wanted))
         except Refused:
-            return sorted(needed[project])
+            return sorted(wanted)
 
     projects = sorted(needed)
-    return {project: found for project, found in zip(projects, in_parallel(lacking, projects), strict=True) if found}
+    answers = zip(projects, in_parallel(lacking, projects), strict=True)
+    return {project: found for project, found in answers if found}

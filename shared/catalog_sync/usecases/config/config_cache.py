@@ -1,7 +1,7 @@
-"""Gives the rulebook of a saved configuration, with names that are at most a few minutes old.
+"""Gives a saved configuration with its names looked up, at most a few minutes ago.
 
-The process remembers one rulebook, under a lock that is never held while Collibra or the catalog is asked. Threads
-that need fresher names share one refresh; the others go on with what is remembered.
+The process caches one configuration, under a lock that is never held while Collibra or the catalog is asked. Threads
+that need fresher names share one refresh, and the others go on with what is cached.
 """
 
 import base64
@@ -28,7 +28,7 @@ from catalog_sync.usecases.state.documents import CONFIGS, DRAFTS, Control, Save
 NAMES_LAST_SECONDS = 300
 OWNER = "configuration"
 OUTDATED_OWNER = "outdated-configuration"
-"""Of the problem that a save would refuse the stored configuration. Only a save clears it."""
+"""The owner of the problem that a save would refuse the stored configuration. Only a save clears it."""
 _MISTAKES_SHOWN = 5
 
 
@@ -40,7 +40,7 @@ class _Cache:
         self.draft: tuple[str, ResolvedConfig] | None = None
         """The latest plan's ID and configuration."""
         self.unmapped_aspect_types: dict[str, tuple[float, AspectType | None]] = {}
-        """By key, each with the time when it was loaded."""
+        """The aspect types by key, each with the time when it was loaded."""
 
 
 def config_at_version(services: Services, version: int, loaded_since: float = 0) -> ResolvedConfig:
@@ -57,7 +57,7 @@ def config_at_version(services: Services, version: int, loaded_since: float = 0)
 
 
 def current_config(services: Services) -> ResolvedConfig:
-    """The present one, without asking Collibra or Google anything."""
+    """Returns the present configuration, without asking Collibra or Google anything."""
     return _remembered(services, read_control(services).config_version)
 
 
@@ -75,7 +75,7 @@ def config_for(services: Services, run: Run | None, control: Control, loaded_sin
 
 
 def with_fresh_aspect_types(services: Services, config: ResolvedConfig, loaded_since: float) -> ResolvedConfig:
-    """For a second opinion on a value that does not fit."""
+    """Reloads the aspect types, for a second opinion on a value that does not fit."""
     since = min(loaded_since, services.clock.now())
 
     def is_stale(config: ResolvedConfig) -> bool:
@@ -88,14 +88,17 @@ def with_fresh_aspect_types(services: Services, config: ResolvedConfig, loaded_s
     if remembered is None:
         return config
     fresh = _refreshed(services, remembered, "aspect types", is_stale, load)
-    # What the batch did not read from Collibra would look removed.
-    return fresh if fresh.needs == config.needs else config
+    if fresh.needs != config.needs:
+        # What the batch did not read from Collibra would seem removed.
+        return config
+    return fresh
 
 
 def aspect_type_by_key(services: Services, config: ResolvedConfig, key: str) -> AspectType | None:
-    """Also one that is not mapped any more. None if it has been deleted."""
-    if mapped := next((each for each in config.names.aspect_types.values() if each.key == key), None):
-        return mapped
+    """Returns an aspect type, even one that is not mapped any more. Returns None if it has been deleted."""
+    for mapped in config.names.aspect_types.values():
+        if mapped.key == key:
+            return mapped
     known = services.cache(_Cache).unmapped_aspect_types
     loaded, aspect_type = known.get(key, (0, None))
     if loaded < _oldest_fresh(services):
@@ -124,7 +127,7 @@ def _remembered(services: Services, version: int) -> ResolvedConfig:
 
 
 def _remembered_like(services: Services, config: ResolvedConfig) -> ResolvedConfig | None:
-    """None where another version has been opened since."""
+    """Returns the cached configuration, unless another version has been opened since."""
     remembered = services.cache(_Cache).saved
     if remembered and remembered.version == config.version:
         return remembered
@@ -132,7 +135,7 @@ def _remembered_like(services: Services, config: ResolvedConfig) -> ResolvedConf
 
 
 def _open(saved: SavedConfig | None) -> tuple[ResolvedConfig, list[Mistake]]:
-    """Also gives what a save would refuse today, but an earlier release accepted."""
+    """Returns the configuration, and the mistakes in it that an earlier release accepted."""
     if saved is None:
         return bind(Config(), 0, Names())[0], []
     text = yaml_document.decode(base64.b64decode(saved.sent))
@@ -163,7 +166,9 @@ def _refreshed(
 ) -> ResolvedConfig:
     def refresh() -> ResolvedConfig:
         latest = _remembered_like(services, config) or config
-        return _rebound(services, latest, load(latest)) if is_stale(latest) else latest
+        if not is_stale(latest):
+            return latest
+        return _rebound(services, latest, load(latest))
 
     refreshes = services.cache(_Cache).refreshes
     # A refresh that was already under way may have begun too early for this caller.
@@ -173,7 +178,7 @@ def _refreshed(
 
 
 def _rebound(services: Services, config: ResolvedConfig, names: Names) -> ResolvedConfig:
-    """While the names were being loaded, another refresh may have ended, or another version been opened."""
+    """Binds and caches new names. While they were loaded, another refresh may have ended or a save have come."""
     cache = services.cache(_Cache)
     with cache.lock:
         remembered = _remembered_like(services, config)

@@ -22,7 +22,9 @@ def load_names(services: Services, config: Config, old: Names, faulty: Iterable[
 
 
 def with_aspect_types(services: Services, wanted: list[str], names: Names) -> Names:
-    now, found, unreadable = services.clock.now(), {}, {}
+    now = services.clock.now()
+    found = {}
+    unreadable = {}
     listed = cache(partial(_listed_aspect_types, services))
     for name in wanted:
         project, location, type_id = split_resource(name)
@@ -46,7 +48,7 @@ def _listed_aspect_types(services: Services, project: str) -> list[AspectType]:
 
 def _no_such_aspect_type(name: str, known: list[AspectType]) -> str:
     given = split_resource(name)[2]
-    displayed_so = (each for each in known if each.display_name.casefold() == given.casefold())
-    if meant := next((each for each in displayed_so if each.id != given), None):
-        return f"{given!r} is a display name. Write the aspect type's ID: {meant.name}."
+    for aspect_type in known:
+        if aspect_type.display_name.casefold() == given.casefold() and aspect_type.id != given:
+            return f"{given!r} is a display name. Write the aspect type's ID: {aspect_type.name}."
     return f"There is no aspect type {name!r}." + suggestion(name, (each.name for each in known))

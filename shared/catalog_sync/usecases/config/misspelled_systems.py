@@ -31,12 +31,12 @@ def misspelled_systems(services: Services, config: ResolvedConfig) -> list[Mista
 
 
 def _has_assets(services: Services, types: TypeTree, system: str) -> bool:
-    """Reads one page at most."""
+    """Says whether Collibra has anything under the system. It reads one page at most."""
     return next(services.collibra.names(types.synced, [system + paths.SEPARATOR]), None) is not None
 
 
 def _spellings(services: Services, types: TypeTree, systems: set[str]) -> dict[str, str]:
-    """Collibra's spelling of each, by its folded name. A listing by prefix minds case, so this one is of everything."""
+    """Returns Collibra's spelling of each system by its folded name. It lists everything, as prefixes must be exact."""
     if not systems:
         return {}
     wanted = {system.casefold() for system in systems}

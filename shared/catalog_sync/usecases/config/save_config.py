@@ -1,4 +1,4 @@
-"""Judges a configuration, and saves it."""
+"""Validates a configuration, and saves it."""
 
 import base64
 from dataclasses import dataclass, replace
@@ -27,21 +27,20 @@ from catalog_sync.usecases.state.repository import until_uncontended
 @dataclass(frozen=True)
 class Validation:
     config: ResolvedConfig
-    """Of the sound part."""
+    """The part of the document that has no mistakes."""
     mistakes: list[Mistake]
 
 
 @dataclass(frozen=True)
 class Saved(ConfigVersion):
     unmatched_patterns: list[str] | None
-    """None where Collibra could not be asked, so that it is unknown."""
+    """This is None where Collibra could not be asked."""
 
 
 def validate_config(services: Services, sent: bytes) -> Validation:
     if len(sent) > yaml_document.MAX_BYTES:
-        raise TooLarge(
-            f"The configuration is over the limit of {yaml_document.MAX_BYTES // 1024} KiB. Use * and ? more."
-        )
+        limit = yaml_document.MAX_BYTES // 1024
+        raise TooLarge(f"The configuration is over the limit of {limit} KiB. Use * and ? more.")
     try:
         reading = read_config(yaml_document.decode(sent))
     except yaml_document.Unreadable as unreadable:
@@ -56,12 +55,15 @@ def validate_config(services: Services, sent: bytes) -> Validation:
 
 
 def _with_names_looked_up(services: Services, reading: Reading) -> Validation:
-    document, faulty, later = reading.config, reading.faulty_mappings, list[Mistake]()
-    has_names = document.writes_anything or faulty
-    names = load_names(services, document, Names(), faulty.values()) if has_names else Names()
-    names = replace(
-        names, glossary=_glossary(services, document, later), pinned=_pins(services, document, names, later)
-    )
+    document = reading.config
+    faulty = reading.faulty_mappings
+    names = Names()
+    if document.writes_anything or faulty:
+        names = load_names(services, document, names, faulty.values())
+    later: list[Mistake] = []
+    glossary = _glossary(services, document, later)
+    pinned = _pins(services, document, names, later)
+    names = replace(names, glossary=glossary, pinned=pinned)
     config, unbound = bind(document, 0, names)
     later += misspelled_systems(services, config)
     return Validation(config, reading.with_later([*later, *unbound], unknown_names(faulty, config)))
@@ -77,7 +79,7 @@ def approved(services: Services, sent: bytes, caller: str) -> tuple[SavedConfig,
 
 
 def save_config(services: Services, sent: bytes, caller: str, replaces: int | None = None) -> Saved:
-    """With `replaces`, only if that version (0 for none) is still the saved one."""
+    """Saves a new version. With `replaces`, it does so only if that version (0 for none) is still the saved one."""
     _require_savable(read_control(services), replaces)
     unnumbered, config = approved(services, sent, caller)
 
@@ -104,8 +106,10 @@ def save_config(services: Services, sent: bytes, caller: str, replaces: int | No
 def saved_document(services: Services, version: int | None = None) -> tuple[int, bytes]:
     number = read_control(services).config_version if version is None else version
     saved = CONFIGS.one(services.store, str(number))
+    if saved is None and version:
+        raise Unknown(f"There is no version {version}.")
     if saved is None:
-        raise Unknown(f"There is no version {version}." if version else "No configuration has been saved yet.")
+        raise Unknown("No configuration has been saved yet.")
     return number, base64.b64decode(saved.sent)
 
 

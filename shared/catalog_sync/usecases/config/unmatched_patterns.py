@@ -18,7 +18,9 @@ def unmatched_patterns(services: Services, config: ResolvedConfig) -> list[str]:
     if not left or not config.prefixes:
         return left
     config = with_asset_types(services, config)
-    prefixes = [prefix + beginning for prefix in config.prefixes for beginning in scope.beginnings(left)]
+    prefixes = []
+    for prefix in config.prefixes:
+        prefixes += [prefix + beginning for beginning in scope.beginnings(left)]
     assets = services.collibra.names(config.types.under(SCHEMA_TYPE, TABLE_TYPE), prefixes)
     while left and (batch := list(islice(assets, _ASSETS_PER_TRY))):
         left = scope.unmatched(left, [path for asset in batch if (path := config.path_of(asset))])
@@ -26,7 +28,7 @@ def unmatched_patterns(services: Services, config: ResolvedConfig) -> list[str]:
 
 
 def with_asset_types(services: Services, config: ResolvedConfig) -> ResolvedConfig:
-    """A configuration that writes nothing is bound without them."""
+    """Adds Collibra's asset types to a configuration that writes nothing, which is bound without them."""
     if config.document.writes_anything:
         return config
     return replace(config, types=TypeTree(services.collibra.vocabulary()))

@@ -1,4 +1,4 @@
-"""A batch's turn at its tables, and the guard that ends it."""
+"""Holds what the tables of one batch share, and checks before each write that the batch may go on."""
 
 from dataclasses import dataclass
 
@@ -15,7 +15,7 @@ from catalog_sync.usecases.state.jobs import SyncJob
 BATCH_SECONDS = 45
 """After this a batch starts no more writes, and gives its leases back."""
 FULL_SYNC_BATCH_SECONDS = 150
-"""Nobody waits for a full sync's leases, and it may sit out a minute's quota."""
+"""A full sync gets longer, because nobody waits for its leases and it may have to wait a minute for quota."""
 _CONTROL_LASTS_SECONDS = 0.5
 
 
@@ -39,12 +39,13 @@ class BatchContext:
         return self.run.started if self.run else self.started
 
     def is_overdue(self, now: float) -> bool:
-        is_full_sync = self.run is not None and self.run.kind == "sync"
-        return now > self.started + (FULL_SYNC_BATCH_SECONDS if is_full_sync else BATCH_SECONDS)
+        if self.run is not None and self.run.kind == "sync":
+            return now > self.started + FULL_SYNC_BATCH_SECONDS
+        return now > self.started + BATCH_SECONDS
 
 
 class WriteGuard:
-    """Stands before each write to one table. The first may be late, so that every turn gets somewhere."""
+    """Is asked before each write to one table. The first write may be overdue, so that every batch makes progress."""
 
     def __init__(self, services: Services, batch: BatchContext, lease: Lease) -> None:
         self._services = services

@@ -18,29 +18,29 @@ _FOLLOWED_UP = ("not_ingested", "term_not_published", "unavailable")
 
 
 def follow_up(services: Services, batch: BatchContext, outcomes: Sequence[Outcome], busy: list[str]) -> None:
+    """Queues what follows from a batch's outcomes, and its `busy` tables, whose leases somebody else held."""
     job = batch.job
     run = batch.run
-
-    def about(tables: Iterable[str]) -> list[SyncJob]:
-        some = tuple(tables)
-        return [job.but(tables=some)] if some else []
-
+    if blocked := tuple(each.table for each in outcomes if each.blocked):
+        hold_back(services, job.but(tables=blocked), run)
     active = [each for each in outcomes if not each.blocked]
-    for blocked in about(each.table for each in outcomes if each.blocked):
-        hold_back(services, blocked, run)
-    for failed in about(each.table for each in active if each.failed):
+    if failed := tuple(each.table for each in active if each.failed):
+        retry = job.but(tables=failed)
         if not job.is_last_attempt:
-            jobs.queue_retry(services, failed)
+            jobs.queue_retry(services, retry)
         elif not batch.mode.is_rehearsal:
-            waiting.wait_out_failure(services, outside_its_run(failed))
-    waits = {each.table: each.postponed for each in active if each.postponed is not None and not each.failed}
-    if run:
-        # Folded like all work that queues itself again: copies made by repeated deliveries would multiply.
-        jobs.queue_once(services, about(sorted([*busy, *waits])), window=1, delay=max(waits.values(), default=0))
-    else:
+            waiting.wait_out_failure(services, outside_its_run(retry))
+    waits = {}
+    for outcome in active:
+        if outcome.postponed is not None and not outcome.failed:
+            waits[outcome.table] = outcome.postponed
+    if run is None:
         fold(services, job, busy)
         for table, wait in waits.items():
-            jobs.queue_once(services, about([table]), window=0.5, delay=wait)
+            jobs.queue_once(services, [job.but(tables=(table,))], window=0.5, delay=wait)
+    elif unfinished := tuple(sorted([*busy, *waits])):
+        # Like all work that queues itself again it is queued once, or repeated deliveries would multiply it.
+        jobs.queue_once(services, [job.but(tables=unfinished)], window=1, delay=max(waits.values(), default=0))
     if not batch.mode.is_rehearsal:
         _follow_consequences(services, outside_its_run(job), active)
     if run:
@@ -48,10 +48,15 @@ def follow_up(services: Services, batch: BatchContext, outcomes: Sequence[Outcom
 
 
 def pick_up_loose_ends(services: Services, job: SyncJob, tickets: Iterable[Ticket]) -> None:
-    """A batch that finds tickets closed was delivered before, and may have died before it followed them up."""
-    closed = (each for each in tickets if each.state != "pending" and job.cause != "plan")
-    if loose := tuple(each.table for each in closed if any(problem.kind in _FOLLOWED_UP for problem in each.problems)):
-        jobs.queue_once(services, [outside_its_run(job).but(tables=loose)], BURST_WINDOW_SECONDS)
+    """Follows up closed tickets again, since an earlier delivery of this batch may have died before it did."""
+    if job.cause == "plan":
+        return
+    tables = []
+    for ticket in tickets:
+        if ticket.state != "pending" and any(problem.kind in _FOLLOWED_UP for problem in ticket.problems):
+            tables.append(ticket.table)
+    if tables:
+        jobs.queue_once(services, [outside_its_run(job).but(tables=tuple(tables))], BURST_WINDOW_SECONDS)
 
 
 def fold(services: Services, job: SyncJob, tables: Iterable[str]) -> None:
@@ -64,11 +69,12 @@ def split(services: Services, parts: Iterable[SyncJob]) -> None:
 
 
 def try_later(services: Services, job: SyncJob) -> None:
-    """For a batch that found no room in memory. The worker may have some for one that has not been there yet."""
+    """Queues a batch that found no room in memory. One that came straight from a message goes to the worker now."""
     jobs.queue_once(services, [job], window=0.5, delay=0 if job.at_once else THROTTLED_SECONDS)
 
 
 def hold_back(services: Services, job: SyncJob, run: Run | None) -> None:
+    """Keeps blocked work until the pause or full sync has ended."""
     if run is None:
         waiting.park(services, job)
     elif not waiting.is_blocked(read_control(services), run):
@@ -93,7 +99,9 @@ def _follow_consequences(services: Services, job: SyncJob, outcomes: Sequence[Ou
     # A write of ours may have landed after the next holder's.
     if outlived := tuple(each.table for each in outcomes if each.outlived_lease):
         jobs.queue(services, [job.but(tables=outlived, verify_links=True)])
-    if unpublished := {term for each in outcomes for term in each.unpublished}:
-        terms_requests.request_pass(
-            services, (each.table for each in outcomes if each.unpublished), wanted_terms=unpublished
-        )
+    unpublished: set[str] = set()
+    for outcome in outcomes:
+        unpublished |= outcome.unpublished
+    if unpublished:
+        tables = [each.table for each in outcomes if each.unpublished]
+        terms_requests.request_pass(services, tables, wanted_terms=unpublished)

@@ -1,4 +1,4 @@
-"""What a table's turn came to: whether it goes on, and if not, which problems it leaves."""
+"""The result of syncing one table: whether the work must go on later, and if not, which problems it leaves."""
 
 from dataclasses import dataclass, field
 
@@ -23,6 +23,7 @@ class Outcome:
     """In how many seconds to go on, where nothing has failed."""
     blocked: bool = False
     lagging: bool = False
+    """Whether the catalog has yet to ingest something that we want to write to."""
     outlived_lease: bool = False
     resolved: Resolved | None = None
     unpublished: set[str] = field(default_factory=set)
@@ -33,17 +34,20 @@ class Outcome:
 
     @property
     def failed(self) -> bool:
-        """In a way that is worth retrying."""
+        """Whether it failed in a way that is worth retrying."""
         return any(isinstance(error, Unavailable) for error in self.failures)
 
     @property
     def state(self) -> TicketState:
         has_crashed = any(problem.kind == "internal_error" for problem in self.problems)
-        return "failed" if self.failures or has_crashed else "unchanged"
+        if self.failures or has_crashed:
+            return "failed"
+        return "unchanged"
 
     def postpone(self, job: SyncJob) -> None:
         """Work that came straight from a message goes to the worker at once, which may have what this process lacks."""
-        self.postponed = max(self.postponed or 0, 0 if job.at_once else THROTTLED_SECONDS)
+        delay = 0 if job.at_once else THROTTLED_SECONDS
+        self.postponed = max(self.postponed or 0, delay)
 
     def note_errors(self, errors: list[ServiceError], job: SyncJob) -> None:
         for error in errors:
@@ -53,12 +57,18 @@ class Outcome:
                 self.failures.append(error)
 
     def goes_on(self, job: SyncJob) -> bool:
-        return self.blocked or (not job.is_last_attempt if self.failed else self.postponed is not None)
+        if self.blocked:
+            return True
+        if self.failed:
+            return not job.is_last_attempt
+        return self.postponed is not None
 
     def all_problems(self) -> list[Problem]:
         is_explained = any(problem.kind == "dataset_description_refused" for problem in self.problems)
-        unexplained = (error for error in self.failures if not (is_explained and isinstance(error, Forbidden)))
-        found = [*self.problems, *(problems.from_error(error, self.table) for error in unexplained)]
+        found = list(self.problems)
+        for error in self.failures:
+            if not (is_explained and isinstance(error, Forbidden)):
+                found.append(problems.from_error(error, self.table))
         if self.lagging:
             message = "The catalog has not ingested some entries, columns or terms yet."
             found.append(Problem("not_ingested", self.table, message, cause="catalog"))

@@ -1,4 +1,4 @@
-"""Reads Collibra once for a batch, and says which assets feed each table."""
+"""Reads Collibra once for a batch, and says which assets' values go to each table."""
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ from catalog_sync.usecases.state.documents import CONFLICTS, EXTERNAL_IDS, TABLE
 class CollibraRead:
     by_table: dict[str, TableAssets]
     relinks: list[Write]
-    """Keeps users' links with assets that were renamed or re-imported."""
+    """The writes that keep users' external IDs with assets that were renamed or re-imported."""
 
 
 def read_collibra(
@@ -30,85 +30,113 @@ def read_collibra(
     purge: Mapping[str, Collection[str]],
 ) -> CollibraRead:
     writable = {table: table_state for table, table_state in table_states.items() if config.may_write(table)}
-    stored_links = _read_links(services, writable)
-    visible = _identify(services, (link.asset_id for link in stored_links))
-    # A link whose asset is under a former system keeps its table, for when that system is saved again.
-    names = {link.asset_name for link in stored_links}
-    followed = {key: asset for key, asset in visible.items() if config.table_of(asset) or asset.full_name not in names}
-    links = linking.follow_renames(config, stored_links, followed)
-    assets = _read_assets(services, config, writable, links)
-    links = linking.follow_reimports(links, visible, assets)
+    stored = _read_external_ids(services, writable)
+    visible = _identify(services, (each.asset_id for each in stored))
+    # An external ID whose asset is under a former system keeps its table, for when that system is saved again.
+    names = {each.asset_name for each in stored}
+    followed = {}
+    for asset_id, asset in visible.items():
+        if config.table_of(asset) or asset.full_name not in names:
+            followed[asset_id] = asset
+    external_ids = linking.follow_renames(config, stored, followed)
+    assets = _read_assets(services, config, writable, external_ids)
+    external_ids = linking.follow_reimports(external_ids, visible, assets)
 
-    live = _live_assets(services, config, writable, links, assets)
-    vanished = {each for table in live for each in table_assets.vanished_ids(live[table], table_states[table].sources)}
+    live = _live_assets(services, config, writable, external_ids, assets)
+    vanished: set[str] = set()
+    for table, feeding_assets in live.items():
+        vanished |= table_assets.vanished_ids(feeding_assets, table_states[table].sources)
     visible |= {asset.id: asset for asset in assets}
     visible |= _identify(services, vanished - visible.keys())
 
     def assets_of(table: str) -> TableAssets:
         if table not in live:
             return TableAssets(kept=table_states[table].sources)
-        to_here = [link for link in links if link.table == table]
+        to_here = [each for each in external_ids if each.table == table]
         known = table_assets.worth_remembering(config, table_states[table])
         return table_assets.trace(config, table, live[table], known, to_here, visible, purge.get(table, ()))
 
     by_table = {table: assets_of(table) for table in table_states}
-    _recall_former_tables(services, {table: each for table, each in by_table.items() if not table_states[table].synced})
-    return CollibraRead(by_table, _relinks(stored_links, links))
+    newcomers = {table: each for table, each in by_table.items() if not table_states[table].synced}
+    _recall_former_tables(services, newcomers)
+    return CollibraRead(by_table, _relinks(stored, external_ids))
 
 
 def _recall_former_tables(services: Services, newcomers: Mapping[str, TableAssets]) -> None:
-    """Only where values are written back, which is where taking our own text for somebody else's does harm."""
+    """Finds the agreements that new tables had under an earlier name.
+
+    This is done only where values are written back, because there it does harm to take our text for somebody else's.
+    """
     by_asset_id = {}
     for assets in newcomers.values():
-        first = next((each for each in assets.live if each.direction.receives and not each.by_link), None)
-        if first:
-            by_asset_id[first.asset.id] = assets
+        for feeding in assets.live:
+            if feeding.direction.receives and not feeding.by_link:
+                by_asset_id[feeding.asset.id] = assets
+                break
     for former in TABLE_STATES.find(services.store, by_asset_id):
         for asset_id in by_asset_id.keys() & former.named_by:
             by_asset_id[asset_id].agreed_elsewhere += former.values.items()
 
 
-def _read_links(services: Services, tables: Collection[str]) -> list[ExternalId]:
-    """Those to and from the tables; and the other links of whatever is linked here, since one of them may be older."""
-    near = list(
-        EXTERNAL_IDS.find(services.store, (table_tag(end, table) for table in tables for end in ("to", "from")))
-    )
-    far = EXTERNAL_IDS.find(services.store, (table_tag("from", table) for table in _starts_elsewhere(near, tables)))
-    return list({link.id: link for link in (*near, *far)}.values())
+def _read_external_ids(services: Services, tables: Collection[str]) -> list[ExternalId]:
+    """Reads the external IDs to and from the tables, and the others of the same assets, since one may be older."""
+    tags = []
+    for table in tables:
+        tags += [table_tag("to", table), table_tag("from", table)]
+    found = list(EXTERNAL_IDS.find(services.store, tags))
+    other_tags = [table_tag("from", table) for table in _starts_elsewhere(found, tables)]
+    found += EXTERNAL_IDS.find(services.store, other_tags)
+    return list({each.id: each for each in found}.values())
 
 
-def _starts_elsewhere(links: Iterable[ExternalId], tables: Collection[str]) -> set[str]:
-    return {link.own_table for link in links if link.table in tables and link.own_table} - set(tables)
+def _starts_elsewhere(external_ids: Iterable[ExternalId], tables: Collection[str]) -> set[str]:
+    """Returns the other tables whose assets have an external ID that names one of these."""
+    return {each.own_table for each in external_ids if each.table in tables and each.own_table} - set(tables)
 
 
 def _identify(services: Services, ids: Iterable[str]) -> dict[str, AssetName]:
     wanted = set(ids)
-    return {each.id: each for each in services.collibra.identify(wanted)} if wanted else {}
+    if not wanted:
+        return {}
+    return {each.id: each for each in services.collibra.identify(wanted)}
 
 
 def _read_assets(
-    services: Services, config: ResolvedConfig, tables: Collection[str], links: list[ExternalId]
+    services: Services, config: ResolvedConfig, tables: Collection[str], external_ids: list[ExternalId]
 ) -> list[Asset]:
-    own = {prefix + table: table for table in tables if not paths.is_entry(table) for prefix in config.prefixes}
-    named = own | {link.asset_name: link.own_table for link in links if link.table in tables and link.own_table}
-    with_columns = [name for name, table in named.items() if name.endswith(table) and not paths.is_dataset(table)]
-    return services.collibra.assets(named, with_columns, config.needs) if named else []
+    table_by_name = {}
+    for table in tables:
+        if not paths.is_entry(table):
+            for prefix in config.prefixes:
+                table_by_name[prefix + table] = table
+    for external_id in external_ids:
+        if external_id.table in tables and external_id.own_table:
+            table_by_name[external_id.asset_name] = external_id.own_table
+    if not table_by_name:
+        return []
+    with_columns = []
+    for name, table in table_by_name.items():
+        if name.endswith(table) and not paths.is_dataset(table):
+            with_columns.append(name)
+    return services.collibra.assets(table_by_name, with_columns, config.needs)
 
 
 def _live_assets(
     services: Services,
     config: ResolvedConfig,
     table_states: Mapping[str, TableState],
-    links: list[ExternalId],
+    external_ids: list[ExternalId],
     assets: list[Asset],
 ) -> AssetsByTable:
-    elsewhere = _starts_elsewhere(links, table_states)
-    far_states = TABLE_STATES.values(services.store, elsewhere) if elsewhere else {}
-    found = Linker(config, links, {**far_states, **table_states}).assets_by_table(assets, table_states)
+    far_states: Mapping[str, TableState] = {}
+    if elsewhere := _starts_elsewhere(external_ids, table_states):
+        far_states = TABLE_STATES.values(services.store, elsewhere)
+    found = Linker(config, external_ids, {**far_states, **table_states}).assets_by_table(assets, table_states)
     return linking.with_halts(found, CONFLICTS.find(services.store, linking.copied_assets(found)))
 
 
 def _relinks(before: list[ExternalId], after: list[ExternalId]) -> list[Write]:
     changed = [(old, new) for old, new in zip(before, after, strict=True) if old != new]
     puts = {new.id: EXTERNAL_IDS.put(new) for _, new in changed}
-    return [*(EXTERNAL_IDS.delete(old) for old, _ in changed if old.id not in puts), *puts.values()]
+    deletions = [EXTERNAL_IDS.delete(old) for old, _ in changed if old.id not in puts]
+    return [*deletions, *puts.values()]

@@ -16,18 +16,21 @@ from catalog_sync.usecases.state import editors
 
 
 class ReadDepth(IntEnum):
-    """What is read although our record tells of it. Each includes those above."""
+    """How much is read even though the table's state tells of it. Each level includes those above it."""
 
     NOTHING = auto()
-    """A term that is only passed on to a table costs one call: its link."""
+    """A term that is only passed on to a table then costs one call, for its term link."""
     TABLE = auto()
     KNOWN_LINKS = auto()
-    """Its term links, if it has or wants any."""
+    """Term links are read too, if the table has or wants any."""
     ANY_LINKS = auto()
 
 
 class GoogleReader:
-    """One side that cannot be read does not keep the others from being synced. An absent table raises Absent."""
+    """Adds what Google holds to a snapshot.
+
+    One service that cannot be read does not keep the others from being synced. An absent table raises Absent.
+    """
 
     def __init__(self, services: Services, snapshot: TableSnapshot, depth: ReadDepth = ReadDepth.TABLE) -> None:
         self.snapshot = snapshot
@@ -35,17 +38,19 @@ class GoogleReader:
         self.rebuilt = False
         self.entry_absent = False
         self.aspect_types: dict[str, AspectType] = {}
-        """Those that the entry is to be read for."""
+        """The aspect types that the entry is to be read for."""
         self.began = services.clock.now()
         self._services = services
-        self._depth = ReadDepth.ANY_LINKS if needed_reads.has_uncertain_links(snapshot) else depth
+        self._depth = depth
+        if needed_reads.has_uncertain_links(snapshot):
+            self._depth = ReadDepth.ANY_LINKS
         self._has_link_work = False
 
     def at_google(self) -> TableSnapshot:
-        self.at_bigquery()
-        return self.at_catalog()
+        self.read_bigquery()
+        return self.read_catalog()
 
-    def at_bigquery(self) -> None:
+    def read_bigquery(self) -> None:
         snapshot = self.snapshot
         # The scope may have been narrowed since a repair listed the table.
         if not (snapshot.options.retract or snapshot.config.may_write(snapshot.table)):
@@ -54,33 +59,30 @@ class GoogleReader:
         if needed_reads.has_value_work(snapshot):
             self._locate(needs_table=True)
         elif self._has_link_work:
-            self._locate(
-                self._depth >= ReadDepth.TABLE
-                or snapshot.table_state.absent
-                or needed_reads.links_an_unseen_column(snapshot)
-            )
+            is_in_question = self._depth >= ReadDepth.TABLE or snapshot.table_state.absent
+            self._locate(needs_table=is_in_question or needed_reads.links_an_unseen_column(snapshot))
         elif self._is_dormant:
             self._locate(needs_table=True)
 
     @property
     def _is_dormant(self) -> bool:
-        """Then we look only to learn whether Google still has it."""
+        """Whether the table has no assets, and is read only to learn whether Google still has it."""
         return self.snapshot.table_state.is_dormant and not self.snapshot.options.terms_only
 
-    def at_catalog(self) -> TableSnapshot:
+    def read_catalog(self) -> TableSnapshot:
         """The entry comes last, so that no wait for quota lies between reading an aspect and writing it back."""
         if self._has_link_work:
-            self._at_links()
+            self._read_term_links()
         if self.aspect_types:
             self.at_entry(self.aspect_types)
         observed = self.snapshot.observed
         needs_entry = observed.links_known or (self._is_dormant and bool(observed.entry_name))
         if needs_entry and paths.is_entry(self.snapshot.table) and not observed.entry:
             self.at_entry({})
-        # Only now, or a look that was broken off would hide the rebuild from the next one.
+        # This comes last, or a read that was broken off would hide the rebuild from the next one.
         if table := self.snapshot.observed.table:
             self.snapshot.table_state.notice_creation(table.created)
-        self._at_authorship()
+        self._read_authorship()
         return self.snapshot
 
     def at_entry(self, aspect_types: dict[str, AspectType]) -> TableSnapshot:
@@ -89,64 +91,71 @@ class GoogleReader:
         except ServiceError as error:
             entry = None
             self._failed(error)
-        self._see(replace(self.snapshot.observed, entry=entry, aspect_types=aspect_types))
+        self._observe(replace(self.snapshot.observed, entry=entry, aspect_types=aspect_types))
         return self.snapshot
 
-    def at_templates(self, loaded_since: float) -> TableSnapshot:
-        """For a second opinion, since an aspect type may have changed after we read it."""
+    def reload_aspect_types(self, loaded_since: float) -> TableSnapshot:
+        """Reloads the aspect types for a second opinion, since an aspect type may have changed after we read it."""
         config = config_cache.with_fresh_aspect_types(self._services, self.snapshot.config, loaded_since)
         fresh = {each.key: each for each in config.names.aspect_types.values()}
         aspect_types = {key: fresh.get(key, old) for key, old in self.snapshot.observed.aspect_types.items()}
-        self.snapshot = replace(
-            self.snapshot, config=config, observed=replace(self.snapshot.observed, aspect_types=aspect_types)
-        )
+        observed = replace(self.snapshot.observed, aspect_types=aspect_types)
+        self.snapshot = replace(self.snapshot, config=config, observed=observed)
         return self.snapshot
 
     def _locate(self, needs_table: bool) -> None:
-        path, table_state = self.snapshot.table, self.snapshot.table_state
+        """Finds the table's location and entry name, and reads the table itself if it is needed."""
+        path = self.snapshot.table
+        table_state = self.snapshot.table_state
         if paths.is_entry(path):
             observed = ObservedState(paths.entry_parts(path)[1], path)
         elif fault := paths.naming_fault(path):
             raise Absent(BIGQUERY, fault)
         elif needs_table:
             table = self._services.bigquery.read(path)
-            self.rebuilt, table_state.kind = table_state.created not in (None, table.created), table.kind
+            self.rebuilt = table_state.created not in (None, table.created)
+            table_state.kind = table.kind
             observed = ObservedState(table.location, paths.entry_name(table.path, table.location), table)
         else:
             location = self._services.bigquery.location(paths.dataset_of(path))
             observed = ObservedState(location, paths.entry_name(path, location))
         table_state.location = observed.location
-        self._see(observed)
+        self._observe(observed)
         self.aspect_types = self._needed_aspect_types()
 
     def _needed_aspect_types(self) -> dict[str, AspectType]:
         snapshot = self.snapshot
-        keys = needed_reads.aspect_type_keys(snapshot)
-        found = (config_cache.aspect_type_by_key(self._services, snapshot.config, key) for key in keys)
-        return {each.key: each for each in found if each and each.applies_in(snapshot.observed.location)}
+        needed = {}
+        for key in needed_reads.aspect_type_keys(snapshot):
+            aspect_type = config_cache.aspect_type_by_key(self._services, snapshot.config, key)
+            if aspect_type and aspect_type.applies_in(snapshot.observed.location):
+                needed[aspect_type.key] = aspect_type
+        return needed
 
-    def _at_links(self) -> None:
+    def _read_term_links(self) -> None:
         snapshot = self.snapshot
         try:
             if self._depth >= ReadDepth.KNOWN_LINKS or self.rebuilt:
                 live = self._services.term_links.on_entry(snapshot.observed.entry_name)
                 snapshot.table_state.links = plan_links.as_known(live, snapshot.table_state)
-            self._see(replace(snapshot.observed, links_known=True))
+            self._observe(replace(snapshot.observed, links_known=True))
         except ServiceError as error:
             self._failed(error)
 
-    def _at_authorship(self) -> None:
-        """After Google's values, so that it covers every edit in them whose audit entry has arrived."""
-        snapshot, table_state, now = self.snapshot, self.snapshot.table_state, self._services.clock.now()
+    def _read_authorship(self) -> None:
+        """Reads who has edited the table. It follows the values, to cover each edit whose audit entry has arrived."""
+        snapshot = self.snapshot
+        table_state = snapshot.table_state
+        now = self._services.clock.now()
         authorship.forget_old_recreations(table_state, now)
         if not needed_reads.is_edited_on_both_sides(snapshot):
             return
         if snapshot.observed.table:
             authorship.notice_new_columns(table_state, snapshot.observed.table, now)
         recent = editors.editors_since(self._services, snapshot.table, table_state.editors_checked)
-        self._see(replace(snapshot.observed, authorship=Authorship(recent, frozenset(table_state.recreated))))
+        self._observe(replace(snapshot.observed, authorship=Authorship(recent, frozenset(table_state.recreated))))
 
-    def _see(self, observed: ObservedState) -> None:
+    def _observe(self, observed: ObservedState) -> None:
         self.snapshot = replace(self.snapshot, observed=observed)
 
     def _failed(self, error: ServiceError) -> None:

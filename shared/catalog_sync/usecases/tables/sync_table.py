@@ -1,4 +1,7 @@
-"""One table's turn in the loop: look, plan, write the difference, record."""
+"""Syncs one table: it reads Google, makes a plan, writes the difference and stores the result.
+
+The steps are in `read_google.py`, `rules/planning/plan.py`, `write_plan.py` and `unit_of_work.py`.
+"""
 
 from dataclasses import replace
 
@@ -54,7 +57,9 @@ def _depth(batch: BatchContext, work: TableUnitOfWork) -> ReadDepth:
         return ReadDepth.ANY_LINKS
     if batch.job.verify_links:
         return ReadDepth.KNOWN_LINKS
-    return ReadDepth.TABLE if batch.mode.is_rehearsal else ReadDepth.NOTHING
+    if batch.mode.is_rehearsal:
+        return ReadDepth.TABLE
+    return ReadDepth.NOTHING
 
 
 class _TableSync:
@@ -104,28 +109,28 @@ class _TableSync:
 
     def _read_before_writing(self) -> TableSnapshot:
         reader = self._reader
-        reader.at_bigquery()
-        expects_write = (
-            reader.rebuilt or not self._batch.run or self._table_state.config_version != reader.snapshot.config.version
-        )
+        reader.read_bigquery()
+        has_new_config = self._table_state.config_version != reader.snapshot.config.version
+        expects_write = reader.rebuilt or not self._batch.run or has_new_config
         if reader.aspect_types and expects_write:
-            # Before the read, so that no wait comes between reading an aspect and writing it back.
+            # Quota is taken before the read, so that no wait comes between reading an aspect and writing it back.
             self._take_quota()
-        snapshot = reader.at_catalog()
+        snapshot = reader.read_catalog()
         if reader.rebuilt:
             self._queue_rechecks()
         return snapshot
 
     def _take_quota(self) -> bool:
-        """Says whether it had to wait."""
+        """Takes the quota for one write to the catalog, and says whether it had to wait."""
         self._has_quota = True
         return self._services.pacer.take("catalog.write", self._reader.snapshot.observed.location)
 
     def _queue_rechecks(self) -> None:
-        """The catalog may drop the old table's aspects only after we have seen them."""
+        """Queues later syncs of a rebuilt table, since the catalog may drop its old aspects after we have read them."""
+        if self._now() - (self._table_state.created or 0) >= _CATALOG_CATCHES_UP_SECONDS:
+            return
         recheck = SyncJob(tables=(self._table_state.table,), cause="recheck", verify_links=True, lane="bulk")
-        is_recent = self._now() - (self._table_state.created or 0) < _CATALOG_CATCHES_UP_SECONDS
-        for delay in RECHECK_SECONDS if is_recent else ():
+        for delay in RECHECK_SECONDS:
             jobs.queue(self._services, [recheck], delay)
 
     def _catch_up(self, snapshot: TableSnapshot) -> None:
@@ -138,13 +143,15 @@ class _TableSync:
         reader = self._reader
         plan = make_plan(reader.snapshot)
         if any(problem.kind in _MAY_BE_AN_OLD_TEMPLATE for problem in plan.problems):
-            plan = make_plan(reader.at_templates(self._batch.asked))
+            plan = make_plan(reader.reload_aspect_types(self._batch.asked))
         if plan.aspects and not self._has_quota and self._take_quota():
             plan = make_plan(reader.at_entry(dict(reader.snapshot.observed.aspect_types)))
         return plan
 
     def _adopt(self, plan: Plan) -> None:
-        reader, snapshot, outcome = self._reader, self._reader.snapshot, self._outcome
+        reader = self._reader
+        snapshot = reader.snapshot
+        outcome = self._outcome
         remembering.adopt(snapshot, plan, self._now())
         self._work.note_conflicts(plan.conflicts, self._batch.why)
         if plan.resolved and snapshot.options.resolution:
@@ -153,9 +160,9 @@ class _TableSync:
         if snapshot.observed.authorship and not reader.errors:
             self._table_state.editors_checked = reader.began
         outcome.problems = list(plan.problems)
-        outcome.unchecked = (
-            SEEN_ONLY_WITH_THE_ENTRY if reader.aspect_types and not snapshot.observed.entry else frozenset()
-        )
+        outcome.unchecked = frozenset()
+        if reader.aspect_types and not snapshot.observed.entry:
+            outcome.unchecked = SEEN_ONLY_WITH_THE_ENTRY
         outcome.unpublished = plan.unpublished - snapshot.published.refused
         awaited = plan.awaits_catalog or (reader.entry_absent and bool(plan_links.wanted_terms(snapshot)))
         outcome.lagging = awaited and (reader.entry_absent or snapshot.observed.entry is not None)
@@ -168,7 +175,7 @@ class _TableSync:
         return replace(plan, bigquery=[])
 
     def _write(self, plan: Plan) -> list[Step]:
-        """Returns the steps that landed."""
+        """Carries out the plan, and returns the steps that landed."""
         intent = Intent(plan.steps, self._batch.why, self._now())
         if not intent.steps:
             return []
@@ -199,23 +206,22 @@ class _TableSync:
         refusals += resolution.refusals_of(conflict, plan.problems)
         is_halted = any(each.asset_id == conflict.asset_id for each in plan.conflicts)
         is_due = any(step.slot == conflict.slot for step in plan.steps)
-        if any(step.slot == conflict.slot for intent in self._table_state.intents for step in intent.steps):
-            self._outcome.resolved = resolution.unanswered(chosen)
+        if any(step.slot == conflict.slot for step in self._table_state.intended_steps):
+            resolved = resolution.unanswered(chosen)
         else:
-            self._outcome.resolved = resolution.after_writing(
-                conflict, chosen.kept, landed, refusals, is_halted, is_due
-            )
-        self._work.note_resolution(self._outcome.resolved, self._batch.why)
+            resolved = resolution.after_writing(conflict, chosen.kept, landed, refusals, is_halted, is_due)
+        self._outcome.resolved = resolved
+        self._work.note_resolution(resolved, self._batch.why)
 
     def _second_opinion(self, error: ServiceError) -> ServiceError:
-        """The catalog may have refused an aspect because its type, or the table's columns, changed after our read."""
+        """Makes a refused aspect worth a retry, since its type or the table's columns may have changed meanwhile."""
         if error.service != CATALOG or type(error) is not Refused or self._batch.job.attempt >= _SECOND_OPINIONS:
             return error
-        self._reader.at_templates(self._batch.asked)
+        self._reader.reload_aspect_types(self._batch.asked)
         return Stale(error.service, error.detail)
 
     def _require_table(self) -> None:
-        """An entry that the catalog lacks is only late if BigQuery has the table."""
+        """Raises Absent if BigQuery lacks the table too. Otherwise the missing entry is only late."""
         if self._reader.snapshot.observed.table is None and not paths.is_entry(self._table_state.table):
             self._services.bigquery.read(self._table_state.table)
 
@@ -225,22 +231,23 @@ class _TableSync:
             return
         snapshot = self._reader.snapshot
         remembering.note_absence(snapshot)
-        self._outcome.problems = [
-            *snapshot.assets.problems,
-            *table_not_found(snapshot, isinstance(error, DatasetAbsent)),
-        ]
+        not_found = table_not_found(snapshot, dataset_too=isinstance(error, DatasetAbsent))
+        self._outcome.problems = snapshot.assets.problems + not_found
         self._outcome.unchecked = frozenset()
 
     def _pass_on_news(self) -> None:
-        """Queued before the commit that forgets the reason, and due after it."""
+        """Queues a sync of the changed assets' other tables, before the commit that forgets why and due after it."""
         if asset_ids := self._work.take_news():
             self._batch.mode.queue([ResolveJob(asset_ids=asset_ids, lane=self._batch.job.lane)], 1)
 
     def _close(self) -> None:
-        snapshot, outcome, work = self._reader.snapshot, self._outcome, self._work
-        errors = [*self._reader.errors, *self._errors]
-        if own := next((error for error in errors if error.service in (STORE, TASKS)), None):
-            raise own
+        snapshot = self._reader.snapshot
+        outcome = self._outcome
+        work = self._work
+        errors = self._reader.errors + self._errors
+        for error in errors:
+            if error.service in (STORE, TASKS):
+                raise error
         outcome.note_errors(errors, self._batch.job)
         remembering.round_off(snapshot)
         self._pass_on_news()

@@ -1,4 +1,4 @@
-"""Keeps a table's record, audit trail, conflicts, problems and ticket in step, under the table's lease."""
+"""Stores a table's state, audit trail, conflicts, problems and ticket together, under the table's lease."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -21,8 +21,9 @@ _QUIET_TICKET_SECONDS = 7 * 86400
 
 
 def ticket_put(services: Services, ticket: Ticket) -> Put:
-    quiet = services.clock.now() + _QUIET_TICKET_SECONDS
-    return TICKETS.put(ticket, expires=audit.expiry(services) if ticket.changes or ticket.problems else quiet)
+    if ticket.changes or ticket.problems:
+        return TICKETS.put(ticket, expires=audit.expiry(services))
+    return TICKETS.put(ticket, expires=services.clock.now() + _QUIET_TICKET_SECONDS)
 
 
 class TableUnitOfWork:
@@ -50,7 +51,9 @@ class TableUnitOfWork:
 
     def land(self, steps: Sequence[Step], why: AuditContext, at: float | None = None) -> None:
         self.table_state.land(steps)
-        self._news |= {step.last_agreed.asset_id for step in steps if step.side == "collibra" and step.last_agreed}
+        for step in steps:
+            if step.side == "collibra" and step.last_agreed:
+                self._news.add(step.last_agreed.asset_id)
         made = changes.from_steps(self.table_state.table, steps)
         self._audit(made, why, at)
         if self.ticket and why.run_id == self.ticket.run_id:
@@ -64,7 +67,7 @@ class TableUnitOfWork:
         self.table_state.conflicts = conflicts
 
     def note_resolution(self, resolved: Resolved, why: AuditContext) -> None:
-        """Called before the write, so that a crash cannot lose who chose, and after it, to update that line."""
+        """Audits a resolution. Call it before the write, so that a crash cannot lose who chose, and again after it."""
         line = [changes.from_resolution(resolved)]
         earlier = self._resolution or audit.new_entry(self._services, self.table_state.table, why, [])
         if line != earlier.changes:
@@ -72,20 +75,26 @@ class TableUnitOfWork:
             self._entries = [each for each in self._entries if each.id != earlier.id] + [self._resolution]
 
     def note_problems(self, found: Sequence[Problem], terms_only: bool, unchecked: Collection[Kind]) -> None:
-        """A problem clears only if its cause was looked at. A sync of terms alone looks at few."""
-        now, table = self._services.clock.now(), self.table_state.table
-        checked = (each for each in self._raised if each.problem.kind not in unchecked)
-        looked_at = [each for each in checked if not terms_only or each.by_terms or each.problem.kind in ABOUT_TERMS]
-        others = {each.key for each in self._raised} - {each.key for each in looked_at}
-        new = (Raised(table, problem, now, terms_only) for problem in found)
-        self._problem_writes = problems.replacing(looked_at, (each for each in new if each.key not in others))
+        """Replaces the table's problems. One clears only if its cause was checked, and a sync of terms checks few."""
+        checked = []
+        left_alone = set()
+        for raised in self._raised:
+            is_about_terms = raised.by_terms or raised.problem.kind in ABOUT_TERMS
+            if raised.problem.kind in unchecked or (terms_only and not is_about_terms):
+                left_alone.add(raised.key)
+            else:
+                checked.append(raised)
+        now = self._services.clock.now()
+        new = [Raised(self.table_state.table, problem, now, terms_only) for problem in found]
+        self._problem_writes = problems.replacing(checked, (each for each in new if each.key not in left_alone))
         if self.ticket:
             self.ticket.problems = list(dict.fromkeys(found))
 
     def take_news(self) -> tuple[str, ...]:
-        """The assets whose other mappings and links must hear of a write-back, or of a conflict's end."""
-        news, self._news = self._news, set()
-        return tuple(sorted(news))
+        """Returns, once, the assets whose other mappings and tables must hear of a write-back or a conflict's end."""
+        news = tuple(sorted(self._news))
+        self._news.clear()
+        return news
 
     def intend(self, intent: Intent) -> None:
         intents.declare(self.table_state, intent)
@@ -94,7 +103,7 @@ class TableUnitOfWork:
         self._saved()
 
     def hand_over(self) -> None:
-        """For a lease that was lost. The next holder may have dismissed our intent before our write landed."""
+        """Stores our intent again after a lost lease. The next holder may have dropped it before our write landed."""
         if self.intended is None:
             return
         table = self.table_state.table
@@ -106,7 +115,9 @@ class TableUnitOfWork:
 
     def close(self, state: TicketState, missing: list[Missing]) -> None:
         if self.ticket:
-            self.ticket.state = "changed" if state == "unchanged" and self.ticket.changes else state
+            self.ticket.state = state
+            if state == "unchanged" and self.ticket.changes:
+                self.ticket.state = "changed"
             self.ticket.missing = missing
         self._store()
 
@@ -119,15 +130,24 @@ class TableUnitOfWork:
             self._entries.append(audit.new_entry(self._services, self.table_state.table, why, made, at))
 
     def _writes(self) -> list[Write]:
-        table_state, before = self.table_state, self._stored_conflicts
-        after = {each.key: each for each in table_state.conflicts}
-        return [
-            TABLE_STATES.delete(table_state) if table_state.is_empty else TABLE_STATES.put(table_state),
-            *audit.puts(self._services, self._entries),
-            *(CONFLICTS.delete(each) for key, each in before.items() if key not in after),
-            *(CONFLICTS.put(each) for key, each in after.items() if before.get(key) != each),
-            *([ticket_put(self._services, self.ticket)] if self.ticket else []),
-        ]
+        writes: list[Write] = []
+        if self.table_state.is_empty:
+            writes.append(TABLE_STATES.delete(self.table_state))
+        else:
+            writes.append(TABLE_STATES.put(self.table_state))
+        writes += audit.puts(self._services, self._entries)
+
+        conflicts = {each.key: each for each in self.table_state.conflicts}
+        for key, stored in self._stored_conflicts.items():
+            if key not in conflicts:
+                writes.append(CONFLICTS.delete(stored))
+        for key, conflict in conflicts.items():
+            if self._stored_conflicts.get(key) != conflict:
+                writes.append(CONFLICTS.put(conflict))
+
+        if self.ticket:
+            writes.append(ticket_put(self._services, self.ticket))
+        return writes
 
     def _saved(self) -> None:
         audit.log_entries(self._entries)
@@ -136,7 +156,7 @@ class TableUnitOfWork:
 
 
 class RehearsedUnitOfWork(TableUnitOfWork):
-    """A plan's, which stores nothing but the finished ticket."""
+    """The unit of work of a dry run, which stores nothing but the finished ticket."""
 
     def _store(self) -> None:
         if self.ticket and self.ticket.state != "pending":

@@ -1,6 +1,6 @@
 """Carries out a table's plan. One side that fails does not hold up the others."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -19,7 +19,7 @@ from catalog_sync.ports.errors import (
 )
 from catalog_sync.rules.destinations.patch import build_patch, dataset_refusal
 from catalog_sync.rules.model import paths
-from catalog_sync.rules.model.collibra import Needs
+from catalog_sync.rules.model.collibra import AttributeType, Needs
 from catalog_sync.rules.model.google import TermLink
 from catalog_sync.rules.model.problems import Problem
 from catalog_sync.rules.model.table_state import Step
@@ -46,10 +46,10 @@ class Writer:
     errors: list[ServiceError] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     met_absence: bool = False
-    """The catalog lacked an entry, a column or a term."""
+    """Whether the catalog lacked an entry, a column or a term."""
 
     def write(self, plan: Plan) -> ContinueLater | None:
-        for side in (self._aspects, self._bigquery, self._links, self._write_backs):
+        for side in (self._aspects, self._bigquery, self._term_links, self._write_backs):
             try:
                 side(plan)
             except Interrupted as interrupted:
@@ -78,14 +78,17 @@ class Writer:
             if not self.has_quota:
                 self._await_quota(request)
             self.has_quota = False
-            call = partial(
-                self.services.catalog.write, observed.entry_name, {each.place: each.data for each in request}
-            )
-            self._send([step for each in request for step in each.steps], call)
+            data = {}
+            steps = []
+            for write in request:
+                data[write.place] = write.data
+                steps += write.steps
+            self._send(steps, partial(self.services.catalog.write, observed.entry_name, data))
 
     def _await_quota(self, request: list[AspectWrite]) -> None:
         """An aspect is replaced whole, so one that somebody edited while we waited must be planned anew."""
-        observed, asked = self.snapshot.observed, self.services.clock.now()
+        observed = self.snapshot.observed
+        asked = self.services.clock.now()
         self.services.pacer.take("catalog.write", observed.location)
         if observed.entry and self.services.clock.now() - asked > _LONGEST_BLIND_WAIT_SECONDS:
             present = self.services.catalog.read(observed.entry_name, observed.aspect_types).aspects
@@ -106,11 +109,11 @@ class Writer:
         except Absent as absent:
             raise Stale(absent.service, "the table was dropped after we read it") from None
 
-    def _links(self, plan: Plan) -> None:
+    def _term_links(self, plan: Plan) -> None:
         for step in plan.links:
             self.services.pacer.take("link.write", self.snapshot.observed.location)
             try:
-                self._send([step], partial(self._link, step))
+                self._send([step], partial(self._term_link, step))
             except Absent:
                 self.met_absence = True
             except Forbidden:
@@ -118,7 +121,7 @@ class Writer:
             except Refused as refused:
                 self.errors.append(refused)
 
-    def _link(self, step: Step) -> None:
+    def _term_link(self, step: Step) -> None:
         assert step.link is not None
         if step.new is None:
             return self.services.term_links.delete(step.link.name)
@@ -126,23 +129,28 @@ class Writer:
             link = TermLink(step.link.name, self.snapshot.observed.entry_name, step.link.column, step.link.term)
             return self.services.term_links.create(link)
         except AlreadyThere as there:
-            # Whose it is shows only in a fresh look at the links, which an uncertain step gets.
+            # Whose it is shows only in a fresh read of the term links, which an uncertain step gets.
             raise Unavailable(there.service, there.detail) from None
 
     def _write_backs(self, plan: Plan) -> None:
         """Collibra has no conditional write, so each value is read again just before it is replaced."""
         attributes = {rule.attribute.id: rule.attribute for rule in self.snapshot.config.rules if rule.attribute}
         for steps in in_chunks(plan.write_backs, _WRITE_BACKS_PER_READ):
-            wanted = [(step, step.last_agreed.asset_id, step.last_agreed.source) for step in steps if step.last_agreed]
-            ids = {asset_id for _, asset_id, _ in wanted}
-            names = {each.asset.full_name for each in self.snapshot.assets.live if each.asset.id in ids}
-            now = {each.id: each for each in self.services.collibra.assets(names, (), Needs(frozenset(attributes)))}
-            for step, asset_id, attribute_id in wanted:
-                if asset_id not in now or now[asset_id].attributes.get(attribute_id, ()) != step.old:
-                    raise Stale(COLLIBRA, "the asset changed after we read it")
-                call = partial(self.services.collibra.set_attribute, asset_id, attributes[attribute_id], step.new)
-                try:
-                    self._send([step], call)
-                except Refused as refused:
-                    # Collibra's rights and rules differ from asset to asset.
-                    self.errors.append(refused)
+            self._write_back_chunk(steps, attributes)
+
+    def _write_back_chunk(self, steps: Sequence[Step], attributes: Mapping[str, AttributeType]) -> None:
+        ids = {step.last_agreed.asset_id for step in steps if step.last_agreed}
+        names = {each.asset.full_name for each in self.snapshot.assets.live if each.asset.id in ids}
+        assets = {each.id: each for each in self.services.collibra.assets(names, (), Needs(frozenset(attributes)))}
+        for step in steps:
+            assert step.last_agreed is not None
+            asset = assets.get(step.last_agreed.asset_id)
+            attribute_id = step.last_agreed.source
+            if asset is None or asset.attributes.get(attribute_id, ()) != step.old:
+                raise Stale(COLLIBRA, "the asset changed after we read it")
+            call = partial(self.services.collibra.set_attribute, asset.id, attributes[attribute_id], step.new)
+            try:
+                self._send([step], call)
+            except Refused as refused:
+                # Collibra's rights and rules differ from asset to asset.
+                self.errors.append(refused)

@@ -1,4 +1,4 @@
-"""A batch's claim to room in memory.
+"""Claims room in memory for a batch.
 
 A batch first claims what its tables are known to need, and then more as Collibra and BigQuery show them to be wider.
 Where there is no more, it drops what it has read and gives its leases back. Only then does it wait, or go to the queue.
@@ -47,21 +47,21 @@ class Claim:
         self._wanted = 0
 
     def expect(self, widths: Mapping[str, int]) -> None:
-        """Before the tables' records are read. Where a width is not known, give 0."""
+        """Claims room before the tables' states are read. Where a width is not known, give 0."""
         self._widths = dict(widths)
         for table, width in widths.items():
             self._widths[table] = max(width, self._known.remembered(table) or 0) or self._known.look_up(table)
         self._cover_widths()
 
     def recorded(self, widths: Mapping[str, int]) -> None:
-        """Once the records are read. Another process may have widened one since this process last saw it."""
+        """Corrects the claim once the states are read, since another process may have widened a table."""
         wider = {table: width for table, width in widths.items() if width > self._widths[table]}
         self._widths |= wider
         self._known.remember(wider)
         self._cover_widths()
 
     def found(self, widths: Mapping[str, int]) -> None:
-        """Once Collibra has been read."""
+        """Notes the true widths once Collibra has been read."""
         self._widths = dict(widths)
         self._known.remember(widths)
 
@@ -73,7 +73,8 @@ class Claim:
             return
         if len(self._widths) == 1:
             # There may be any number still to come, and a read that is broken off again is wasted again.
-            self._known.remember(dict.fromkeys(self._widths, SHARED_ASSETS if count > NARROW_ASSETS else count))
+            width = SHARED_ASSETS if count > NARROW_ASSETS else count
+            self._known.remember(dict.fromkeys(self._widths, width))
         raise NoRoom
 
     def fits_columns(self, table: str, count: int) -> bool:
@@ -90,7 +91,7 @@ class Claim:
             return True
 
     def wait(self) -> bool:
-        """Says whether it now has what it lacked. Work that came straight from a message leaves that to the worker."""
+        """Waits for room, and says whether it got it. Work straight from a message leaves waiting to the worker."""
         self.release()
         if len(self._widths) == 1:
             [table] = self._widths

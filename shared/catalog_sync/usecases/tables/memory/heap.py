@@ -11,8 +11,12 @@ _MEGABYTE = 1 << 20
 
 @cache
 def _glibc() -> ctypes.CDLL | None:
-    library = ctypes.CDLL(None) if sys.platform == "linux" else None
-    return library if hasattr(library, "malloc_trim") else None
+    if sys.platform != "linux":
+        return None
+    library = ctypes.CDLL(None)
+    if not hasattr(library, "malloc_trim"):
+        return None
+    return library
 
 
 def keep_large_blocks_apart() -> None:

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from catalog_sync.rules.runs.run import BATCH_ASSETS
 
 SHARED_ASSETS = 10_000
-"""As many as BigQuery's widest table has columns. A table with more assets still gets its turn, alone."""
+"""As many as BigQuery's widest table has columns. A table with more assets is still synced, alone."""
 RESERVED_ASSETS = 1500
-"""On top of those, for narrow edits only, so that they never wait for wide tables or for bulk work."""
+"""This much more is kept for narrow edits, so that they never wait for wide tables or for bulk work."""
 NARROW_ASSETS = 750
 MAX_WAITING_EDITS = 2
-"""Of those that are not narrow. Each holds one of the few threads that narrow edits need too."""
+"""How many edits that are not narrow may wait. Each holds one of the few threads that narrow edits need too."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Room:
             return True
 
     def wait_for(self, holder: object, need: Need, seconds: float) -> bool:
-        """For a holder that has left. Says whether it got in."""
+        """Waits until there is room for a holder that has none, and says whether it got in."""
         with self._changed:
             if not need.is_narrow_edit:
                 if need.is_edit and sum(each.is_edit for each in self._line.values()) >= MAX_WAITING_EDITS:
@@ -70,7 +70,9 @@ class Room:
             return True
         if sum(each.assets for each in others if not each.is_narrow_edit) + need.assets > SHARED_ASSETS:
             return False
-        ahead = [] if holder in self._held else self._ahead_of(holder, need)
+        ahead = []
+        if holder not in self._held:
+            ahead = self._ahead_of(holder, need)
         if any(each.is_wide for each in others):
             # The wide ones in line cannot go in yet, so passing them costs them little.
             return not need.is_wide and all(each.is_wide for each in ahead)

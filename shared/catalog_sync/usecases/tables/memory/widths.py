@@ -1,4 +1,4 @@
-"""How many assets each table has, as far as this process knows. A table's record is as large as the table is wide."""
+"""Caches how many assets each table has, because its stored state takes memory in proportion to that width."""
 
 import threading
 from collections.abc import Iterable, Mapping
@@ -23,7 +23,7 @@ class Widths:
         self._lock = threading.Lock()
         self._known: TTLCache[str, int] = TTLCache(_REMEMBERED_TABLES, _REMEMBERED_SECONDS, services.clock.now)
         self.reading = threading.Semaphore(_READS_AT_ONCE)
-        """Held while reading records whose size is not certain. The widest take tens of megabytes each."""
+        """Held while reading table states whose size is not certain. The widest take tens of megabytes each."""
 
     def remember(self, widths: Mapping[str, int]) -> None:
         with self._lock:
@@ -34,7 +34,7 @@ class Widths:
             return self._known.get(table)
 
     def look_up(self, table: str) -> int:
-        """0 for a table that has no record."""
+        """Returns the table's width, or 0 if it has no stored state."""
         width = self.remembered(table)
         if width is None:
             with self.reading:
@@ -44,9 +44,9 @@ class Widths:
         return width
 
     def tables_tagged(self, groups: Iterable[Iterable[str]]) -> set[str]:
-        """The tables whose records have any of the tags, where the tags of one group tend to be one record's.
+        """Returns the tables whose states have any of the tags. The tags of one group tend to be one table's.
 
-        A search holds whole records. So it starts with few groups, and takes more while the records are narrow.
+        A search holds whole states in memory. So it starts with few groups, and takes more while the tables are narrow.
         """
         tables: set[str] = set()
         left = iter(groups)
@@ -56,5 +56,7 @@ class Widths:
                 found = {each.table: each.width for each in TABLE_SUMMARIES.find(self._store, chain(*some))}
             self.remember(found)
             tables.update(found)
-            size = _FEWEST_GROUPS if sum(found.values()) > BATCH_ASSETS else min(2 * size, _MAX_GROUPS)
+            size = min(2 * size, _MAX_GROUPS)
+            if sum(found.values()) > BATCH_ASSETS:
+                size = _FEWEST_GROUPS
         return tables
