@@ -33,7 +33,8 @@ def of_bigquery(world: World, resource: Resource, event: str, principal: str) ->
 
 
 def of_catalog(world: World, resource: Resource, principal: str) -> Json:
-    service, method = "dataplex.googleapis.com", "google.cloud.dataplex.v1.CatalogService.UpdateEntry"
+    service = "dataplex.googleapis.com"
+    method = "google.cloud.dataplex.v1.CatalogService.UpdateEntry"
     payload = {"serviceName": service, "methodName": method, "resourceName": world.entry_name(resource)}
     labels = {"service": service, "method": method}
     return _entry(world, resource.project, principal, payload, "audited_resource", labels)

@@ -63,7 +63,10 @@ class Resource:
         return column in self.columns and self.columns_ingested_at.get(column, ALWAYS) <= now
 
     def all_links(self) -> list["Link"]:
-        return [link for links in self.links.values() for link in links]
+        every = []
+        for links in self.links.values():
+            every += links
+        return every
 
 
 @dataclass(eq=False)
@@ -96,7 +99,9 @@ class Node:
 
     @property
     def full_name(self) -> str:
-        return f"{self.parent.display_name}.{self.display_name}" if self.parent else self.display_name
+        if self.parent is None:
+            return self.display_name
+        return f"{self.parent.display_name}.{self.display_name}"
 
     def ancestors(self) -> list["Node"]:
         return [self.parent, *self.parent.ancestors()] if self.parent else []

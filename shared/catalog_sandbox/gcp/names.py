@@ -53,7 +53,11 @@ def column_path(column: str) -> str:
 
 
 def lineage_name(path: str) -> str:
-    parts = (f"`{part.replace('`', '``')}`" if re.search(r"[:.,\s`]", part) else part for part in path.split(">"))
+    parts = []
+    for part in path.split(">"):
+        if re.search(r"[:.,\s`]", part):
+            part = f"`{part.replace('`', '``')}`"
+        parts.append(part)
     return "bigquery:" + ".".join(parts)
 
 
@@ -61,4 +65,9 @@ def lineage_path(name: str) -> str | None:
     match = _LINEAGE_TABLE.fullmatch(name)
     if match is None:
         return None
-    return ">".join(part[1:-1].replace("``", "`") if part[0] == "`" else part for part in match.groups())
+    parts = []
+    for part in match.groups():
+        if part.startswith("`"):
+            part = part[1:-1].replace("``", "`")
+        parts.append(part)
+    return ">".join(parts)

@@ -87,7 +87,8 @@ def aborting(context: grpc.ServicerContext, call: str) -> Iterator[None]:
         context.abort(refusal.code, str(refusal)[:800])
     except Failed as failure:
         quota = f"Quota exceeded for quota metric '{call}' and limit 'requests per minute per user per region'."
-        context.abort(CODES.get(failure.status, StatusCode.UNKNOWN), quota if failure.over_quota else str(failure))
+        detail = quota if failure.over_quota else str(failure)
+        context.abort(CODES.get(failure.status, StatusCode.UNKNOWN), detail)
 
 
 class Numbered(Protocol):

@@ -8,17 +8,18 @@ from typing import Any
 import grpc
 
 from catalog_sandbox.gate import Gate
-from catalog_sandbox.gcp import audit, export
-from catalog_sandbox.gcp.aspect_types import AspectTypes
-from catalog_sandbox.gcp.bigquery_server import BigQueryApi, Handler, Server
-from catalog_sandbox.gcp.entries import Entries
-from catalog_sandbox.gcp.entry_updates import EntryUpdates
-from catalog_sandbox.gcp.estate_patch import EstatePatch
-from catalog_sandbox.gcp.glossaries import Glossaries, GlossaryLimits
+from catalog_sandbox.gcp import audit
+from catalog_sandbox.gcp.bigquery.server import BigQueryApi, Handler, Server
+from catalog_sandbox.gcp.catalog.aspect_types import AspectTypes
+from catalog_sandbox.gcp.catalog.entries import Entries
+from catalog_sandbox.gcp.catalog.entry_updates import EntryUpdates
+from catalog_sandbox.gcp.catalog.glossaries import Glossaries, GlossaryLimits
+from catalog_sandbox.gcp.catalog.links import Links
+from catalog_sandbox.gcp.estate import export
+from catalog_sandbox.gcp.estate.patch import EstatePatch
+from catalog_sandbox.gcp.estate.people import Edits
 from catalog_sandbox.gcp.lineage import Lineage
-from catalog_sandbox.gcp.links import Links
 from catalog_sandbox.gcp.model import Json
-from catalog_sandbox.gcp.people import Edits
 from catalog_sandbox.gcp.projects import ResourceManager
 from catalog_sandbox.gcp.rpc import Methods
 from catalog_sandbox.gcp.world import World
@@ -64,7 +65,8 @@ class GoogleStandIn:
 
     def load(self, estate: Json) -> None:
         with self._lock:
-            lag_s, self._world.lag_s = self._world.lag_s, 0
+            lag_s = self._world.lag_s
+            self._world.lag_s = 0
             try:
                 self._apply(estate)
             finally:
@@ -115,17 +117,20 @@ class GoogleStandIn:
 
     def glossary_contents(self) -> dict[str, dict[str, list[Json]]]:
         with self._lock:
-            return {
-                str(key): {kind: list(map(export.node, held.nodes(kind).values())) for kind in ("categories", "terms")}
-                for key, held in self._world.glossaries.items()
-            }
+            shown: Json = {}
+            for key, held in self._world.glossaries.items():
+                categories = [export.node(node) for node in held.categories.values()]
+                terms = [export.node(node) for node in held.terms.values()]
+                shown[str(key)] = {"categories": categories, "terms": terms}
+            return shown
 
     def links(self) -> list[Json]:
         with self._lock:
             return [export.link(link) for link in self._world.links.values()]
 
     def _apply(self, merge_patch: Json) -> Edits:
-        patch, edits = EstatePatch(self._world, merge_patch), Edits(self._world)
+        patch = EstatePatch(self._world, merge_patch)
+        edits = Edits(self._world)
         edits.apply(patch)
         if patch.lineage is not None:
             self.lineage.replace(patch.lineage)

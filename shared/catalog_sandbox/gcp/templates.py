@@ -37,7 +37,8 @@ def from_estate(fields: dict[str, Any], place: str) -> Template:
     root = Template("record")
     declared = {dotted: _field(spec, f"{place}.{dotted}") for dotted, spec in fields.items()}
     for dotted in declared:
-        record, parts = root, dotted.split(".")
+        record = root
+        parts = dotted.split(".")
         for depth, name in enumerate(parts, start=1):
             if record.type != "record":
                 raise ValueError(f"{place}.{dotted}: only a record holds other fields")
@@ -51,7 +52,8 @@ def _field(spec: Any, place: str) -> Template:
     spec = {"type": spec} if isinstance(spec, str) else spec
     if not isinstance(spec, dict) or not spec.keys() <= {"type", "values", "required", "items"}:
         raise ValueError(f"{place}: a field is a type's name, or a map of type, values, required and items")
-    values, items = spec.get("values", []), spec.get("items", "string")
+    values = spec.get("values", [])
+    items = spec.get("items", "string")
     kind = spec.get("type", "enum" if values else "string")
     if kind not in (*_VALUE_KINDS,):
         raise ValueError(f"{place}: {kind!r} is not one of {', '.join(_VALUE_KINDS)}")

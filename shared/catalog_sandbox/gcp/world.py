@@ -125,7 +125,9 @@ class World:
 
     def term_named(self, full_name: str) -> Node | None:
         if self.terms_by_name is None:
-            terms = [term for glossary in self.glossaries.values() for term in glossary.terms.values()]
+            terms: list[Node] = []
+            for glossary in self.glossaries.values():
+                terms += glossary.terms.values()
             self.terms_by_name = {term.full_name: term for term in reversed(terms)}
         return self.terms_by_name.get(full_name)
 
@@ -158,7 +160,9 @@ class World:
         resource = self.resources.get(self.path_of(name) or "")
         if resource is None or resource.ingested_at > self.now():
             return None
-        return resource if (resource.project, resource.region) == (self.projects.id_of(project), location) else None
+        if resource.project != self.projects.id_of(project) or resource.region != location:
+            return None
+        return resource
 
     def entry_name(self, resource: Resource) -> str:
         return f"{self.group_name(resource)}/entries/{resource.entry_id}"

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from catalog_sandbox.gcp.labels import patch_fault
+from catalog_sandbox.gcp.bigquery.labels import patch_fault
 from catalog_sync.rules.config.permissions import on_data_projects
 from catalog_sync.rules.config.read_config import read_config
 from tests.unit.snapshots import BOTH, FROM_GOOGLE, NEITHER, Table, bound, configuration, mapping

@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from catalog_sandbox.gate import Failed
-from catalog_sandbox.gcp.bigquery import BigQuery, BigQueryError, invalid
+from catalog_sandbox.gcp.bigquery.tables import BigQuery, BigQueryError, invalid
 from catalog_sandbox.gcp.model import Json
 from catalog_sandbox.gcp.rpc import Serve
 from catalog_sandbox.gcp.world import World

@@ -27,7 +27,8 @@ class AspectTypes:
         self._world = world
 
     def add_to(self, methods: Methods) -> None:
-        get, list_ = dataplex_v1.GetAspectTypeRequest.pb(), dataplex_v1.ListAspectTypesRequest.pb()
+        get = dataplex_v1.GetAspectTypeRequest.pb()
+        list_ = dataplex_v1.ListAspectTypesRequest.pb()
         call = "aspect_type.read"
         methods.add("GetAspectType", get, call, self._get, lambda request: ((), names.location_in(request.name)))
         methods.add("ListAspectTypes", list_, call, self._list, lambda request: ((), names.location_in(request.parent)))

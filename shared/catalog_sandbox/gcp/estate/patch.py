@@ -10,7 +10,8 @@ from typing import Any
 import json_merge_patch
 from google.protobuf.struct_pb2 import Struct
 
-from catalog_sandbox.gcp import labels, names, templates
+from catalog_sandbox.gcp import names, templates
+from catalog_sandbox.gcp.bigquery import labels
 from catalog_sandbox.gcp.lineage import Pair
 from catalog_sandbox.gcp.model import TABLE_TYPES, Json
 from catalog_sandbox.gcp.names import Dotted
@@ -36,6 +37,15 @@ class Edit:
 def merged(target: Json, patch: Json) -> Json:
     result: Json = json_merge_patch.merge(copy.deepcopy(target) if target else {}, copy.deepcopy(patch))
     return result
+
+
+def possible_kinds(path: str) -> list[str]:
+    """Returns the kinds of resource that can have this path, with the default first."""
+    if path.startswith("projects/"):
+        return ["entry"]
+    if path.count(">") == 1:
+        return ["dataset"]
+    return list(TABLE_TYPES)
 
 
 class EstatePatch:
@@ -83,7 +93,8 @@ class EstatePatch:
     def _aspect_types(self, patch: Json) -> list[tuple[Dotted, tuple[Json, Template] | None]]:
         read: list[tuple[Dotted, tuple[Json, Template] | None]] = []
         for text, fields in _changes(patch, "aspect_types", self._world.aspect_types, "aspect_types").items():
-            key, place = self._dotted(text, "aspect_types"), f"aspect_types.{text}"
+            key = self._dotted(text, "aspect_types")
+            place = f"aspect_types.{text}"
             if fields is None:
                 read.append((key, None))
                 continue
@@ -96,14 +107,15 @@ class EstatePatch:
         return [self._dotted(text, "glossaries") for text in _list(listed, "glossaries")]
 
     def _resource(self, key: str, patch: Any) -> tuple[str, Edit | None]:
-        path, place = self._path(key), f"google.{key}"
+        path = self._path(key)
+        place = f"google.{key}"
         if patch is None:
             return path, None
         old = self._world.resources.get(path)
         edit = self._edit(patch, place, old.aspects.get("", {}) if old else {})
         columns = _changes(edit.keys, "columns", old.columns if old else {}, f"{place}.columns")
         edit.keys.pop("columns", None)
-        kinds = ("entry",) if path.startswith("projects/") else ("dataset",) if path.count(">") == 1 else TABLE_TYPES
+        kinds = possible_kinds(path)
         if edit.keys.get("kind") not in (None, *kinds):
             raise ValueError(f"{place}.kind: {edit.keys['kind']!r} is not one of {', '.join(kinds)}")
         if not re.fullmatch("[A-Za-z0-9-]+", edit.keys.get("location") or "US"):
@@ -114,7 +126,10 @@ class EstatePatch:
             if not _COLUMN.fullmatch(name):
                 raise ValueError(f"{place}.columns: {name!r} is not a column name")
             held = old.aspects.get(name, {}) if old else {}
-            edit.columns[name] = None if column is None else self._edit(column, f"{place}.columns.{name}", held)
+            if column is None:
+                edit.columns[name] = None
+            else:
+                edit.columns[name] = self._edit(column, f"{place}.columns.{name}", held)
         _check_labels(old.properties if old else {}, edit, place, is_entry="entry" in kinds)
         _check_spellings(old.columns if old else {}, edit.columns, place)
         return path, edit
@@ -139,12 +154,16 @@ class EstatePatch:
                 raise ValueError(f"{place}.{key}: expected a text")
         for text, data in _changes(patch, "aspects", held_aspects, f"{place}.aspects").items():
             aspect_type = self._dotted(text, f"{place}.aspects")
-            edit.aspects[aspect_type] = None if data is None else _aspect_data(data, f"{place}.aspects.{text}")
+            if data is None:
+                edit.aspects[aspect_type] = None
+            else:
+                edit.aspects[aspect_type] = _aspect_data(data, f"{place}.aspects.{text}")
         if "terms" in patch:
             edit.terms = _list(patch["terms"], f"{place}.terms")
             if not all(isinstance(term, str) and term for term in edit.terms):
                 raise ValueError(f"{place}.terms: expected names such as Category.Term")
-            if edit.terms and not (self._world.glossaries if self.glossaries is None else self.glossaries):
+            glossaries = self._world.glossaries if self.glossaries is None else self.glossaries
+            if edit.terms and not glossaries:
                 raise ValueError(f"{place}.terms: the estate lists no glossary to hold them")
         return edit
 

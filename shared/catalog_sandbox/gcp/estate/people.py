@@ -5,8 +5,8 @@ import re
 from google.protobuf.struct_pb2 import Struct
 
 from catalog_sandbox.gcp import audit, templates
-from catalog_sandbox.gcp.bigquery import without_blank
-from catalog_sandbox.gcp.estate_patch import Edit, EstatePatch, merged
+from catalog_sandbox.gcp.bigquery.tables import without_blank
+from catalog_sandbox.gcp.estate.patch import Edit, EstatePatch, merged, possible_kinds
 from catalog_sandbox.gcp.model import TABLE_TYPES, AspectType, Glossary, Json, Node, Resource
 from catalog_sandbox.gcp.names import Dotted
 from catalog_sandbox.gcp.world import World
@@ -48,7 +48,13 @@ class Edits:
 
     def _audit_entry(self, resource: Resource, changes: set[str], editor: str) -> Json:
         is_gone = resource.path not in self._world.resources
-        event = "Deletion" if is_gone else next((each for each in ("Creation", "Change") if each in changes), None)
+        event = None
+        if is_gone:
+            event = "Deletion"
+        elif "Creation" in changes:
+            event = "Creation"
+        elif "Change" in changes:
+            event = "Change"
         if event is None or resource.kind == "entry" or ("terms" in changes and not is_gone):
             return audit.of_catalog(self._world, resource, editor)
         return audit.of_bigquery(self._world, resource, event, editor)
@@ -67,7 +73,8 @@ class Edits:
                 continue
             self._world.projects.add(key.project)
             old = held.get(key)
-            held[key] = AspectType(key, old.serial if old else next(self._world.serials), *declared, self._world.now())
+            serial = old.serial if old else next(self._world.serials)
+            held[key] = AspectType(key, serial, *declared, self._world.now())
             if old and old.spec.keys() - held[key].spec.keys():
                 self._drop_deleted_fields(held[key])
 
@@ -101,7 +108,7 @@ class Edits:
 
     def _edit(self, path: str, edit: Edit) -> None:
         keys = dict(edit.keys)
-        default_kind = "entry" if path.startswith("projects/") else "dataset" if path.count(">") == 1 else "table"
+        default_kind = possible_kinds(path)[0]
         resource = self._world.resources.get(path)
         kind = keys.pop("kind", resource.kind if resource else None) or default_kind
         if resource is None:

@@ -5,7 +5,9 @@ from collections.abc import Collection, Iterable
 from google.cloud import dataplex_v1
 from google.cloud.dataplex_v1 import EntryView
 
-from catalog_sandbox.gcp import aspect_types, names, schemas
+from catalog_sandbox.gcp import names
+from catalog_sandbox.gcp.bigquery import schemas
+from catalog_sandbox.gcp.catalog import aspect_types
 from catalog_sandbox.gcp.model import TABLE_TYPES, Resource
 from catalog_sandbox.gcp.names import Dotted
 from catalog_sandbox.gcp.projects import SYSTEM_NUMBER, SYSTEM_PROJECT
@@ -118,5 +120,7 @@ def _slots(resource: Resource, paths: Collection[str]) -> set[Slot]:
     columns: Collection[str] = {"", *resource.aspects}
     if paths:
         columns = {name for path in paths if names.column_path(name := path.removeprefix(names.COLUMN_PATH)) == path}
-    slots = {(column, key) for column in columns for key in resource.aspects.get(column, ())}
+    slots: set[Slot] = set()
+    for column in columns:
+        slots.update((column, key) for key in resource.aspects.get(column, ()))
     return slots | {("", key) for key in required_types(resource) if "" in columns}

@@ -80,7 +80,8 @@ class Glossaries:
     def _create(self, collection: str, request: Message) -> Message:
         noun = _NOUNS[collection]
         glossary = self._glossary(request.parent, _permission(collection, "create"))
-        sent, node_id = getattr(request, noun), getattr(request, f"{noun}_id")
+        sent = getattr(request, noun)
+        node_id = getattr(request, f"{noun}_id")
         names.parse(_ID, node_id, f"{noun} ID")
         self._check_description(sent.description)
         parent = self._parent(glossary, sent.parent)
@@ -91,11 +92,13 @@ class Glossaries:
         if len(glossary.nodes(collection)) >= (limit := getattr(self._limits, collection)):
             raise Refused(StatusCode.FAILED_PRECONDITION, f"A glossary can have at most {limit} {collection}.")
         node = self._world.add_node(glossary, collection, node_id, sent.display_name or node_id, parent)
-        node.description, node.labels = sent.description, dict(sent.labels)
+        node.description = sent.description
+        node.labels = dict(sent.labels)
         return self._shown(node)
 
     def _update(self, collection: str, request: Message) -> Message:
-        sent, mask = getattr(request, _NOUNS[collection]), set(request.update_mask.paths)
+        sent = getattr(request, _NOUNS[collection])
+        mask = set(request.update_mask.paths)
         node = self._node(collection, sent.name, "update")
         if not mask or not mask <= _MODIFIABLE:
             raise invalid(f"update_mask is required, and may name {', '.join(sorted(_MODIFIABLE))}.")
@@ -157,7 +160,8 @@ class Glossaries:
 
     def _shown(self, node: Node) -> Message:
         world = self._world
-        shown = (dataplex_v1.GlossaryTerm if node.collection == "terms" else dataplex_v1.GlossaryCategory).pb()(
+        message = dataplex_v1.GlossaryTerm if node.collection == "terms" else dataplex_v1.GlossaryCategory
+        shown = message.pb()(
             name=world.node_name(node),
             uid=f"00000000-0000-4000-8000-{node.serial:012x}",
             display_name=node.display_name,

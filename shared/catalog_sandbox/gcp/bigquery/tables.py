@@ -9,13 +9,15 @@ from typing import Any
 
 import json_merge_patch
 
-from catalog_sandbox.gcp import audit, labels, schemas
+from catalog_sandbox.gcp import audit
+from catalog_sandbox.gcp.bigquery import labels, schemas
 from catalog_sandbox.gcp.model import TABLE_TYPES, Json, Resource
 from catalog_sandbox.gcp.world import World
 
 _MAX_DESCRIPTION = 16_384
 _MAX_COLUMN_DESCRIPTION = 1024
-_MAX_UPDATES, _UPDATE_WINDOW_S = 5, 10
+_MAX_UPDATES = 5
+_UPDATE_WINDOW_S = 10
 _OUTPUT_ONLY = {"kind", "id", "etag", "selfLink", "type", "location", "creationTime", "lastModifiedTime"}
 _NOT_PROPERTIES = {*_OUTPUT_ONLY, "schema", "tableReference", "datasetReference"}
 _BLANKS: list[tuple[str, Any]] = [("description", ""), ("labels", {})]
@@ -53,7 +55,9 @@ class BigQuery:
         _check_description(body.get("description"), _MAX_DESCRIPTION, _label(path))
         if fault := labels.patch_fault(resource.properties.get("labels", {}), body.get("labels")):
             raise invalid(fault)
-        columns = _patched_columns(resource, body["schema"]) if "schema" in body else resource.columns
+        columns = resource.columns
+        if "schema" in body:
+            columns = _patched_columns(resource, body["schema"])
         self._count_update(resource)
 
         for name in [name for name in columns if name not in resource.columns]:
@@ -107,7 +111,8 @@ def _shown(resource: Resource) -> Json:
     if resource.columns:
         shown["schema"] = {"fields": schemas.for_bigquery(resource)}
     if resource.kind != "table":
-        shown.setdefault("view" if resource.kind == "view" else "materializedView", {"query": "SELECT 1"})
+        definition = "view" if resource.kind == "view" else "materializedView"
+        shown.setdefault(definition, {"query": "SELECT 1"})
     return shown
 
 
@@ -161,7 +166,8 @@ def _patched_column(table: Resource, name: str, sent: Json) -> Json:
     policy_tags = None if "policyTags" in sent else old.get("policyTags")
     governance_tags = sent.get("dataGovernanceTagsInfo", old.get("dataGovernanceTagsInfo")) or None
     kept = {"policyTags": policy_tags, "dataGovernanceTagsInfo": governance_tags}
-    return without_blank(sent | kept | {"type": old["type"], "mode": old.get("mode") if mode == old_mode else mode})
+    stored_mode = old.get("mode") if mode == old_mode else mode
+    return without_blank(sent | kept | {"type": old["type"], "mode": stored_mode})
 
 
 def _check_description(text: Any, limit: int, owner: str) -> None:

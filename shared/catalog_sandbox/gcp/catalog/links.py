@@ -6,7 +6,8 @@ from collections.abc import Collection
 from google.cloud import dataplex_v1
 from grpc import StatusCode
 
-from catalog_sandbox.gcp import audit, entries, names
+from catalog_sandbox.gcp import audit, names
+from catalog_sandbox.gcp.catalog import entries
 from catalog_sandbox.gcp.model import Link, Node, Resource
 from catalog_sandbox.gcp.names import Dotted
 from catalog_sandbox.gcp.projects import SYSTEM_NUMBER, SYSTEM_PROJECT
@@ -55,7 +56,8 @@ class Links:
             project = self._world.projects.require(project, f"dataplex.{permission}", request.parent)
         names.parse(_LINK_ID, request.entry_link_id, "entry link ID")
         source, target = _ends(request.entry_link)
-        resource, term = self._world.entry(source.name), self._term(target.name)
+        resource = self._world.entry(source.name)
+        term = self._term(target.name)
         if resource is None or term is None:
             raise _no_entry(source.name if resource is None else target.name)
         self._world.projects.require(term.glossary.key.project, "dataplex.glossaryTerms.use", target.name)
@@ -132,7 +134,8 @@ class Links:
         return term if term and term.ingested_at <= self._world.now() else None
 
     def _shown(self, link: Link) -> Message:
-        world, (project, location, _) = self._world, link.term.glossary.key
+        world = self._world
+        project, location, _ = link.term.glossary.key
         term_group = f"{world.projects.location_name(project, location)}/entryGroups/@dataplex"
         shown = dataplex_v1.EntryLink.pb()(
             name=f"{world.group_name(link.resource)}/entryLinks/{link.id}",
@@ -152,7 +155,8 @@ def _ends(link: Message) -> tuple[Message, Message]:
     ends = {reference.type_: reference for reference in link.entry_references}
     if len(link.entry_references) != 2 or ends.keys() != {_Reference.SOURCE, _Reference.TARGET}:
         raise invalid("A definition link has exactly two references: one SOURCE and one TARGET.")
-    source, target = ends[_Reference.SOURCE], ends[_Reference.TARGET]
+    source = ends[_Reference.SOURCE]
+    target = ends[_Reference.TARGET]
     if target.path or "/entryGroups/@dataplex/" not in target.name:
         raise invalid("The TARGET of a definition link is a glossary term, with no path.")
     if link.aspects:

@@ -6,8 +6,9 @@ from typing import NamedTuple
 from google.cloud import dataplex_v1
 from grpc import StatusCode
 
-from catalog_sandbox.gcp import aspect_types, audit, entries, names, templates
-from catalog_sandbox.gcp.entries import Entries, Slot
+from catalog_sandbox.gcp import audit, names, templates
+from catalog_sandbox.gcp.catalog import aspect_types, entries
+from catalog_sandbox.gcp.catalog.entries import Entries, Slot
 from catalog_sandbox.gcp.model import Resource
 from catalog_sandbox.gcp.names import Dotted
 from catalog_sandbox.gcp.projects import SYSTEM_PROJECT
@@ -115,9 +116,12 @@ class EntryUpdates:
 
 def _touches_aspects(resource: Resource, request: Message) -> bool:
     present = {field.name for field, _ in request.entry.ListFields()} & _MODIFIABLE
-    fields = {
-        path.partition(".")[0] if path.startswith("entry_source.") else path for path in request.update_mask.paths
-    }
+    fields = set()
+    for path in request.update_mask.paths:
+        if path.startswith("entry_source."):
+            fields.add("entry_source")
+        else:
+            fields.add(path)
     fields = fields or present
     if unknown := fields - _MODIFIABLE:
         raise invalid(f"Invalid update_mask: {', '.join(sorted(unknown))} cannot be updated.")
@@ -133,9 +137,12 @@ def _deleted_by(key: _Key, resource: Resource) -> list[Slot]:
     if not key.by_number:
         return []
     columns = resource.aspects if key.column == _ANY else [key.column]
-    return [
-        (column, held) for column in columns for held in resource.aspects.get(column, ()) if key.type in (None, held)
-    ]
+    slots = []
+    for column in columns:
+        for held in resource.aspects.get(column, ()):
+            if key.type in (None, held):
+                slots.append((column, held))
+    return slots
 
 
 def _json_size(data: Message) -> int:
@@ -143,7 +150,10 @@ def _json_size(data: Message) -> int:
 
 
 def _check_size(resource: Resource, changes: dict[Slot, bytes | None]) -> None:
-    held = {(column, key): aspect.data for column, on in resource.aspects.items() for key, aspect in on.items()}
+    held = {}
+    for column, aspects in resource.aspects.items():
+        for key, aspect in aspects.items():
+            held[column, key] = aspect.data
     sizes = [len(data) for data in (held | changes).values() if data is not None]
     if len(sizes) + len(entries.required_types(resource)) > _MAX_ASPECTS:
         raise invalid(f"An entry can have at most {_MAX_ASPECTS} aspects.")

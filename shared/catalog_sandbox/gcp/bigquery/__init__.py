@@ -1,0 +1,1 @@
+"""The stand-in for BigQuery's datasets and tables. Requests arrive in `server.py`."""

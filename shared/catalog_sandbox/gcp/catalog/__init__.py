@@ -1,0 +1,1 @@
+"""The stand-in for Knowledge Catalog: aspect types, entries, glossaries and term links."""
