@@ -17,10 +17,10 @@ from catalog_sync.rules.model.google import (
 
 class BigQuery(Protocol):
     def read(self, table: str) -> Table:
-        """A table or a dataset. Raises Absent or DatasetAbsent, or Throttled if the current meter has no room."""
+        """Reads a table or a dataset. Raises Absent or DatasetAbsent, or Throttled if the current meter has no room."""
 
     def location(self, dataset: str) -> str:
-        """In lower case. Remembered for some minutes, also from `read`. Raises DatasetAbsent."""
+        """Returns the location in lower case, cached for some minutes, also from `read`. Raises DatasetAbsent."""
 
     def patch(self, table: Table, patch: TablePatch) -> None:
         """Makes all the changes in one call. Raises Stale if the table has changed since it was read."""
@@ -28,29 +28,29 @@ class BigQuery(Protocol):
 
 class Catalog(Protocol):
     def aspect_type(self, project: str, location: str, type_id: str) -> AspectType:
-        """Never cached. The project is an ID or a number."""
+        """Reads an aspect type, never from a cache. The project is an ID or a number."""
 
     def aspect_types(self, project: str) -> list[AspectType]:
-        """In every location."""
+        """Lists the project's aspect types in every location."""
 
     def read(self, entry: str, aspect_types: Collection[str]) -> Entry:
-        """Every aspect of these types (`number.location.id`), on the entry and its columns.
+        """Reads every aspect of these types (`number.location.id`), on the entry and its columns.
 
-        One call while there are fewer than 100. Raises Absent where the catalog has no such entry, or none yet.
+        It takes one call while there are fewer than 100. Raises Absent where the catalog has no such entry yet.
         """
 
     def write(self, entry: str, aspects: Mapping[AspectPlace, dict[str, Any] | None]) -> None:
-        """One call that replaces these aspects, or deletes them (None). The caller takes the quota."""
+        """Replaces these aspects in one call, or deletes them (None). The caller takes the quota."""
 
 
 class Glossary(Protocol):
     """Names in and out carry the project's number."""
 
     def contents(self, glossary: str) -> tuple[list[GlossaryItem], list[GlossaryItem]]:
-        """Categories and terms. Raises Absent where there is no such glossary."""
+        """Returns the categories and the terms. Raises Absent where there is no such glossary."""
 
     def create(self, item: GlossaryItem) -> None:
-        """A category or a term, as its name says. Raises AlreadyThere."""
+        """Creates a category or a term, as its name says. Raises AlreadyThere."""
 
     def update(self, item: GlossaryItem) -> None:
         """Sets the display name, description and parent, and nothing else."""
@@ -61,10 +61,10 @@ class Glossary(Protocol):
 
 class TermLinks(Protocol):
     def on_entry(self, entry: str) -> list[TermLink]:
-        """The definition links of an entry and its columns. Raises Absent."""
+        """Returns the term links of an entry and its columns. Raises Absent."""
 
     def to_term(self, term: str, location: str) -> list[TermLink]:
-        """The definition links to a term that are stored in one location. Empty while the term has no entry yet."""
+        """Returns the term links to a term that are stored in one location. A term without an entry has none."""
 
     def create(self, link: TermLink) -> None:
         """Raises AlreadyThere, or Absent where an end is not ingested yet. The caller takes the quota."""
