@@ -34,7 +34,7 @@ variable "manage_iam" {
 # Features that need more rights
 
 variable "dataset_descriptions" {
-  description = "Grants bigquery.datasets.update, which dataset descriptions need and which also edits dataset ACLs."
+  description = "Grants bigquery.datasets.update, which dataset descriptions and labels need and which also edits dataset ACLs."
   type        = bool
   default     = false
   nullable    = false

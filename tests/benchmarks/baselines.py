@@ -16,8 +16,8 @@ from google.cloud import bigquery, dataplex_v1
 from catalog_sync import wiring
 from catalog_sync.adapters.google.clients import GoogleClients
 from catalog_sync.parallel import in_chunks
-from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.collibra import Needs
+from catalog_sync.rules.model.refs import ColumnRef, TableRef
 from catalog_sync.settings import Settings
 from tests.benchmarks.estates import CLASSIFICATION, HUB_NUMBER, STEWARD, SYSTEM, full_name
 
@@ -49,7 +49,8 @@ class Collibra:
         names = list(map(full_name, tables))
         found = {table: ({}, {}) for table in tables}
         for asset in self._client.assets(names, names, self._needs):
-            table, column = paths.split_column(asset.full_name.removeprefix(f"{SYSTEM}>").removesuffix("(column)"))
+            place = ColumnRef.parse(asset.full_name.removeprefix(f"{SYSTEM}>").removesuffix("(column)"))
+            table, column = place.table.path, place.column
             descriptions, aspects = found[table]
             descriptions[column] = " ".join(lxml.html.fromstring(self._value(asset, "Description")).itertext())
             aspects[column] = self._aspect(asset)
@@ -80,7 +81,7 @@ class Google:
         for column in resource["schema"]["fields"]:
             column["description"] = descriptions[column["name"]]
         self._bigquery.update_table(bigquery.Table.from_api_repr(resource), ["description", "schema"])
-        return paths.entry_name(path, resource["location"])
+        return TableRef.parse(path).entry_name(resource["location"])
 
     def annotate(self, entry, aspects):
         """One read and one write, which keep the fields of others."""

@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 from flask import Blueprint, Response, redirect, render_template, request, url_for
 from werkzeug import Response as Redirect
 
-from catalog_sync.rules.model import paths
+from catalog_sync.rules.model.refs import ColumnRef
 from catalog_sync.usecases.state.control import read_control
 from catalog_sync_app.api.errors import ProblemDetails, describe, headers_of
 from catalog_sync_app.context import services
@@ -67,7 +67,8 @@ def query_with(**changes: str | None) -> str:
 
 @blueprint.app_template_test()
 def explainable(path: str) -> bool:
-    return paths.is_entry(path) or not paths.naming_fault(paths.split_column(path)[0])
+    table = ColumnRef.parse(path).table
+    return not (table.is_in_bigquery and table.fault)
 
 
 @blueprint.app_template_filter()

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from catalog_sync.rules.model import paths
+from catalog_sync.rules.model.refs import ColumnRef, TableRef
 
 MAX_NAMES = 1000
 MAX_BYTES = 4_000_000
@@ -49,8 +50,8 @@ def _hint(asset_ids: Any, named_paths: Any) -> Hint:
     if len(asset_ids) + len(named_paths) > MAX_NAMES:
         return Hint(fault=f"it names more than the limit of {MAX_NAMES:,} assets and paths")
     ids = [each.lower() for each in asset_ids if isinstance(each, str) and paths.is_uuid(each)]
-    tables = [paths.split_column(each)[0] for each in named_paths if isinstance(each, str)]
-    tables = [table for table in tables if not paths.naming_fault(table)]
+    named = [ColumnRef.parse(each).table for each in named_paths if isinstance(each, str)]
+    tables = [table.path for table in named if not table.fault]
     faults = ["some asset_ids are not UUIDs"] * (len(ids) < len(asset_ids))
     faults += ["some paths are not project>dataset or project>dataset>table"] * (len(tables) < len(named_paths))
     return Hint(tuple(sorted(set(ids))), tuple(sorted(set(tables))), " and ".join(faults))
@@ -59,6 +60,5 @@ def _hint(asset_ids: Any, named_paths: Any) -> Hint:
 def _google_change(payload: dict[str, Any]) -> GoogleChange:
     resource, caller = str(payload.get("resourceName")), payload.get("authenticationInfo")
     principal = str(caller.get("principalEmail")) if isinstance(caller, dict) else ""
-    is_foreign_entry = paths.is_entry(resource) and "/entryGroups/@bigquery/" not in resource
-    table = resource if is_foreign_entry else paths.from_resource(resource)
-    return GoogleChange(table, principal, in_catalog="/entryGroups/" in resource)
+    table = TableRef.from_resource(resource)
+    return GoogleChange(table.path if table else None, principal, in_catalog="/entryGroups/" in resource)

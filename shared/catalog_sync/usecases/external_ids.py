@@ -12,6 +12,7 @@ from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.collibra import AssetName
 from catalog_sync.rules.model.directions import Direction
 from catalog_sync.rules.model.mistakes import Mistake, suggestion
+from catalog_sync.rules.model.refs import ColumnRef, TableRef
 from catalog_sync.rules.model.table_state import AuditContext, TableState
 from catalog_sync.usecases.config import config_cache
 from catalog_sync.usecases.services import Services
@@ -32,10 +33,9 @@ class ShownExternalId:
     last_synchronized: float | None
 
 
-def canonical_entry(services: Services, name: str) -> str:
-    """With the project's number, so that one entry has one record and one lease."""
-    project = paths.entry_parts(name)[0]
-    return name.replace(f"projects/{project}/", f"projects/{services.projects.get(project).number}/", 1)
+def canonical_table(services: Services, table: TableRef) -> TableRef:
+    """Gives a name from outside the one spelling that the store knows."""
+    return table.canonical(lambda project: services.projects.get(project).number)
 
 
 def add_link(services: Services, wanted: ExternalId, caller: str) -> tuple[ShownExternalId, bool]:
@@ -54,7 +54,7 @@ def add_link(services: Services, wanted: ExternalId, caller: str) -> tuple[Shown
     old = EXTERNAL_IDS.one(services.store, link.id)
     link = replace(link, created=old.created if old else services.clock.now())
     if link != old:
-        _table_state(services, config, old, link, caller)
+        _commit(services, config, old, link, caller)
     # Even if nothing has changed: the first post may have failed just here.
     _sync_soon(services, config, link)
     return _shown(services, config, [link], [])[0], old is None
@@ -63,7 +63,7 @@ def add_link(services: Services, wanted: ExternalId, caller: str) -> tuple[Shown
 def remove_link(services: Services, link_id: str, caller: str) -> None:
     config = config_cache.current_config(services)
     if link := EXTERNAL_IDS.one(services.store, link_id):
-        _table_state(services, config, link, None, caller)
+        _commit(services, config, link, None, caller)
         _sync_soon(services, config, link)
     elif any(each.link.id == link_id for each in links_of_asset(services, link_id.rpartition("-")[0])):
         raise Invalid("That link follows from the asset's name. Exclude its path, or post it with the direction OTHER.")
@@ -148,7 +148,7 @@ def _destination(services: Services, config: ResolvedConfig, link: ExternalId, a
     own_path = config.path_of(asset)
     if table and own_path is None and config.document.writes_anything:
         raise _bad("asset_id", f"{asset.full_name} is not a dataset, table or column under the configured systems.")
-    in_bigquery = table and not paths.is_entry(table)
+    in_bigquery = table and TableRef.parse(table).is_in_bigquery
     if in_bigquery and own_path and len(paths.levels(own_path)) != len(paths.levels(paths.join(table, column))):
         raise _bad("identifier", "Link a dataset to a dataset, a table to a table, and a column to a column.")
     return table, column
@@ -156,21 +156,24 @@ def _destination(services: Services, config: ResolvedConfig, link: ExternalId, a
 
 def _place_of(services: Services, issuer: str, identifier: str) -> tuple[str, str]:
     """The table and column that an identifier names; empty in a scope that is only recorded."""
-    if issuer == CATALOG_ISSUER and paths.entry_parts(identifier)[2] != "@bigquery":
-        return canonical_entry(services, identifier), ""
     if issuer == CATALOG_ISSUER:
-        if table := paths.from_resource(identifier):
-            return table, ""
-        raise ValueError(f"{identifier!r} is not the entry of a BigQuery dataset or table")
+        if TableRef.parse(identifier).is_in_bigquery:
+            raise ValueError(f"{identifier!r} is not of the form projects/P/locations/L/entryGroups/G/entries/E")
+        table = TableRef.from_resource(identifier)
+        if table is None:
+            raise ValueError(f"{identifier!r} is not the entry of a BigQuery dataset or table")
+        return canonical_table(services, table).path, ""
     if issuer != BIGQUERY_ISSUER:
         return "", ""
-    table, column = paths.split_column(identifier)
-    if fault := paths.naming_fault(table) or ("its column is empty" if identifier.endswith(">") else None):
-        raise ValueError(f"{identifier!r} is not a BigQuery path: {fault}")
-    return table, column
+    place = ColumnRef.parse(identifier)
+    if place.table.fault:
+        raise ValueError(f"{identifier!r} is not a BigQuery path: {place.table.fault}")
+    if identifier.endswith(">"):
+        raise ValueError(f"{identifier!r} is not a BigQuery path: its column is empty")
+    return place.table.path, place.column
 
 
-def _table_state(
+def _commit(
     services: Services, config: ResolvedConfig, old: ExternalId | None, new: ExternalId | None, caller: str
 ) -> None:
     link = new or old

@@ -21,8 +21,8 @@ from catalog_sync.adapters.clock import SystemClock
 from catalog_sync.adapters.google import lineage
 from catalog_sync.adapters.google.catalog import MAX_ASPECTS
 from catalog_sync.ports.errors import Absent, AlreadyThere, DatasetAbsent, Stale
-from catalog_sync.rules.model import paths
-from catalog_sync.rules.model.google import AspectPlace, GlossaryItem
+from catalog_sync.rules.model.google import AspectPlace, GlossaryItem, TablePatch
+from catalog_sync.rules.model.refs import TableRef
 from catalog_sync.settings import Settings
 from tests.contract.google_adapters.world import GLOSSARY, ORDERS, Adapters, describing, estate
 
@@ -46,7 +46,7 @@ def site(start):
     return SimpleNamespace(
         **vars(google),
         table=table,
-        entry=paths.entry_name(path, table.location),
+        entry=TableRef.parse(path).entry_name(table.location),
         nested=next(column for column in table.descriptions if "." in column),
         type=found_type,
         field=next(name for name, field in found_type.fields.items() if field.type == "string" and "." not in name),
@@ -79,7 +79,7 @@ def test_a_missing_entry_is_told_from_a_denial(site):
 
 def test_bigquery_says_whether_the_table_or_its_dataset_is_missing(site):
     with pytest.raises(DatasetAbsent):
-        site.bigquery.read(f"{paths.dataset_of(site.table.path)}_missing>table")
+        site.bigquery.read(f"{TableRef.parse(site.table.path).dataset}_missing>table")
     with pytest.raises(Absent) as raised:
         site.bigquery.read(f"{site.table.path}_missing")
     assert type(raised.value) is Absent
@@ -93,7 +93,7 @@ def test_a_link_is_found_from_its_entry_and_from_its_term(site):
 
 
 def test_the_streaming_search_finds_the_edges_that_a_search_by_node_does(site):
-    root = paths.to_lineage_name(site.table.path)
+    root = TableRef.parse(site.table.path).lineage_name
     edges = [edge for edge in site.lineage.downstream([root]) if edge.upstream == root]
 
     assert edges
@@ -101,7 +101,7 @@ def test_the_streaming_search_finds_the_edges_that_a_search_by_node_does(site):
 
 
 def test_a_full_lineage_answer_is_cut_only_in_its_last_level(site, monkeypatch):
-    root = paths.to_lineage_name(site.table.path)
+    root = TableRef.parse(site.table.path).lineage_name
 
     def edges():
         return {(edge.upstream, edge.downstream) for edge in site.lineage.downstream([root])}
@@ -150,6 +150,19 @@ def test_null_clears_a_description_and_an_old_etag_is_refused(site):
     assert site.bigquery.read(site.table.path).descriptions == {**site.table.descriptions, "": "", site.nested: ""}
     with pytest.raises(Stale):
         site.bigquery.patch(described, describing({"": "Late"}))
+
+
+@writes
+def test_a_patch_of_one_label_leaves_the_others(site):
+    def labels_after(labels):
+        site.bigquery.patch(site.bigquery.read(site.table.path), TablePatch({"labels": labels}))
+        return site.bigquery.read(site.table.path).resource.get("labels", {})
+
+    before = site.table.resource.get("labels", {})
+    labels_after({"contract_one": "1"})
+
+    assert labels_after({"contract_two": "2"}) == before | {"contract_one": "1", "contract_two": "2"}
+    assert labels_after({"contract_one": None, "contract_two": None}) == before
 
 
 @writes

@@ -4,8 +4,8 @@ from google.cloud import dataplex_v1 as dataplex
 
 from catalog_sandbox.gate import Fault
 from catalog_sync.ports.errors import Absent, Forbidden, Refused, Unavailable
-from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.google import AspectPlace, Field
+from catalog_sync.rules.model.refs import TableRef
 from tests.contract.google_adapters.world import ENTRY, GOVERNANCE, NUMBER, ORDERS, estate
 
 SERVICE = "google.cloud.dataplex.v1.CatalogService"
@@ -57,7 +57,7 @@ def test_a_write_touches_only_the_aspects_that_it_names(start):
 
 def test_a_dataset_has_no_columns(start):
     _, google = start()
-    entry = google.catalog.read(paths.entry_name("acme>sales", "us"), [GOVERNANCE])
+    entry = google.catalog.read(TableRef.parse("acme>sales").entry_name("us"), [GOVERNANCE])
 
     assert (entry.columns, entry.aspects) == (frozenset(), {})
 
@@ -101,7 +101,7 @@ def test_an_entry_may_be_larger_than_grpcs_usual_limit(scripted):
 def test_an_entry_is_absent_until_it_is_ingested(start):
     stand_ins, google = start(lag_s=30)
     stand_ins.patch({"google": {"acme>sales>new": {"columns": {"id": {}}}}})
-    entry = paths.entry_name("acme>sales>new", "us")
+    entry = TableRef.parse("acme>sales>new").entry_name("us")
 
     with pytest.raises(Absent):
         google.catalog.read(entry, [GOVERNANCE])

@@ -4,8 +4,8 @@ import pytest
 
 from catalog_sandbox.gate import Fault
 from catalog_sync.ports.errors import Absent, AlreadyThere, Forbidden, Unavailable
-from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.google import GlossaryItem, TermLink
+from catalog_sync.rules.model.refs import TableRef
 from tests.contract.google_adapters.world import ENTRY, GLOSSARY, ORDERS, estate
 
 CATEGORY = GlossaryItem(f"{GLOSSARY}/categories/personal", "Personal", GLOSSARY)
@@ -110,7 +110,7 @@ def test_an_absent_entry_has_no_list_of_links(start):
     _, google = start()
 
     with pytest.raises(Absent):
-        google.links.on_entry(paths.entry_name("acme>sales>nope", "us"))
+        google.links.on_entry(TableRef.parse("acme>sales>nope").entry_name("us"))
 
 
 def test_a_denial_is_not_taken_for_nothing_to_find_or_delete(start):

@@ -8,14 +8,14 @@ from catalog_sync.adapters.google.lineage import GoogleLineage
 from catalog_sync.adapters.google.projects import GoogleProjects
 from catalog_sync.adapters.google.term_links import GoogleTermLinks
 from catalog_sync.ports.pacing import current_lane
-from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.google import TablePatch
+from catalog_sync.rules.model.refs import TableRef
 
 NUMBER = "460474087160"
 GOVERNANCE = f"{NUMBER}.global.governance"
 GLOSSARY = f"projects/{NUMBER}/locations/global/glossaries/collibra"
 ORDERS = "acme>sales>orders"
-ENTRY = paths.entry_name(ORDERS, "us")
+ENTRY = TableRef.parse(ORDERS).entry_name("us")
 
 
 def estate(google=None, **more):

@@ -1,6 +1,6 @@
 """Short words for the edits and looks that these tests share. A path may name a column."""
 
-from catalog_sync.rules.model.paths import split_column
+from catalog_sync.rules.model.refs import ColumnRef
 from tests.e2e.deployment import writes
 from tests.e2e.estates import CLASSIFICATION, DESCRIPTION, GOVERNANCE, STATUS, config, estate, governance
 
@@ -13,6 +13,11 @@ ATTRIBUTES = {"description": "Description", "classification": "Security Classifi
 def directed(default, *mappings, overrides=(), **sections):
     directions = {"default": default, "description": "By ticket", "overrides": list(overrides)}
     return config(*mappings or (DESCRIPTION, CLASSIFICATION, STATUS), directions=directions, **sections)
+
+
+def split_column(path):
+    place = ColumnRef.parse(path)
+    return place.table.path, place.column
 
 
 def asset_name(path):

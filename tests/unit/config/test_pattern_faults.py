@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from catalog_sync.rules.config.read_config import read_config
 from catalog_sync.rules.config.scope import Patterns
 from catalog_sync.rules.model import paths
+from catalog_sync.rules.model.refs import TableRef
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=300)
 
@@ -93,7 +94,7 @@ def test_any_pattern_made_from_a_legal_name_by_putting_wildcards_in_is_accepted(
     path = paths.join(project, dataset, table)
     pattern = paths.join(*(with_wildcards(data, name) for name in paths.levels(path)[:depth]))
 
-    assert paths.naming_fault(path) is None
+    assert TableRef.parse(path).fault is None
     assert Patterns([pattern]).cover(path)
     assert refusal(pattern) == ""
 
@@ -106,5 +107,5 @@ def test_an_accepted_pattern_covers_some_legal_name_and_an_offered_one_is_accept
         assert not offer or refusal(ast.literal_eval(offer.removesuffix("?"))) == ""
     else:
         name = paths.join(*paths.levels(re.sub(r"[*?]", "a", pattern) + ">a>a")[:3])
-        assert paths.naming_fault(name) is None
+        assert TableRef.parse(name).fault is None
         assert Patterns([pattern]).cover(name)

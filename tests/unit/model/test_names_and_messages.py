@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from catalog_sync.rules.messages import GoogleChange, Hint, read_message
 from catalog_sync.rules.model import paths
+from catalog_sync.rules.model.refs import ColumnRef, TableRef
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=100)
 ID = "0194c1f2-7a55-7c1e-9d10-3b6f0a2c4e81"
@@ -39,30 +40,30 @@ def test_a_full_name_under_the_longest_prefix_holds_a_path(full_name, path):
     "path", ["acme", "Acme>d", "a" * 64 + ">d", "acme>d-1", "acme>d>..", "acme>d>t?x", "acme>d>" + "é" * 513]
 )
 def test_a_name_that_bigquery_cannot_hold_is_told_apart(path):
-    assert paths.naming_fault(path)
+    assert TableRef.parse(path).fault
 
 
 @seeded
 @given(tables, st.text(min_size=1))
 def test_every_form_of_a_name_leads_back_to_its_path(table, column):
-    assert paths.naming_fault(table) is None
-    assert paths.from_lineage_name(paths.to_lineage_name(table)) == table
-    assert paths.from_resource(paths.entry_name(table, "US")) == table
+    assert TableRef.parse(table).fault is None
+    assert TableRef.from_lineage_name(TableRef.parse(table).lineage_name).path == table
+    assert TableRef.from_resource(TableRef.parse(table).entry_name("US")).path == table
     path = paths.from_full_name(f"BigQuery>{table}>{column}(column)", ["BigQuery"])
-    assert paths.split_column(path) == (table, column)
+    assert ColumnRef.parse(path) == ColumnRef(TableRef.parse(table), column)
 
 
 @seeded
 @given(noise)
 def test_any_text_gives_a_sound_path_or_none(text):
-    for path in (paths.from_lineage_name(f"bigquery:{text}"), paths.from_resource(f"projects/{text}")):
-        assert path is None or paths.naming_fault(path) is None
+    for table in (TableRef.from_lineage_name(f"bigquery:{text}"), TableRef.from_resource(f"projects/{text}")):
+        assert table is None or table.fault is None or not table.is_in_bigquery
     path = paths.from_full_name(f"BigQuery>{text}", ["BigQuery"])
     assert path is None or all(paths.levels(path))
 
 
 def test_a_separator_inside_a_resource_name_makes_no_other_path():
-    assert paths.from_resource("projects/acme>sales/datasets/orders") is None
+    assert TableRef.from_resource("projects/acme>sales/datasets/orders") is None
 
 
 def read(message):
@@ -102,7 +103,7 @@ def test_a_message_far_over_a_limit_is_refused(data):
     ("resource", "table", "in_catalog"),
     [
         ("projects/acme/datasets/sales/tables/orders", "acme>sales>orders", False),
-        (paths.entry_name("acme>sales", "us"), "acme>sales", True),
+        (TableRef.parse("acme>sales").entry_name("us"), "acme>sales", True),
         ("projects/acme/jobs/1", None, False),
         ("projects/acme/locations/us/entryGroups/g/entries/\ud800", None, True),
     ],
@@ -124,4 +125,13 @@ def test_any_message_gives_sound_names_or_a_fault(data):
     if isinstance(hint := read_message(data), Hint):
         assert hint.fault or hint.asset_ids or hint.tables
         assert all(map(paths.is_uuid, hint.asset_ids))
-        assert not any(map(paths.naming_fault, hint.tables))
+        assert not any(TableRef.parse(table).fault for table in hint.tables)
+
+
+def test_an_entry_has_one_spelling():
+    by_id = TableRef.parse("projects/acme/locations/us/entryGroups/acme/entries/acme/orders")
+    by_number = by_id.canonical({"acme": "42"}.get)
+
+    assert by_number.path == "projects/42/locations/us/entryGroups/acme/entries/acme/orders"
+    assert (by_id.is_canonical, by_number.is_canonical, by_number.location) == (False, True, "us")
+    assert TableRef.from_resource(by_number.entry_name("eu")) == by_number

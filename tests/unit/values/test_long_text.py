@@ -8,6 +8,7 @@ from catalog_sync.rules.config.schema import split_resource
 from catalog_sync.rules.messages import read_message
 from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.google import Field
+from catalog_sync.rules.model.refs import TableRef
 from catalog_sync.rules.values.conversions import Unfit, comparable, to_google
 from catalog_sync.rules.values.rich_text import lost_in_plain, to_plain, to_rich
 
@@ -79,9 +80,10 @@ def test_a_long_number_and_a_long_time_are_read():
 @pytest.mark.parametrize("unit", ["a", "`", "``.`", "a>", "a/datasets/"])
 def test_no_long_text_is_a_name(start, unit):
     text = start + long(unit)
-    assert paths.naming_fault(text)
-    assert not any(read(text) for read in (paths.is_uuid, paths.is_project, paths.is_entry, paths.from_resource))
-    assert paths.from_lineage_name(text) is None
+    assert TableRef.parse(text).fault
+    assert not any(read(text) for read in (paths.is_uuid, paths.is_project, TableRef.from_resource))
+    assert TableRef.parse(text).is_in_bigquery
+    assert TableRef.from_lineage_name(text) is None
 
 
 @pytest.mark.parametrize("message", ["[", "1", '{"a":', "path"])

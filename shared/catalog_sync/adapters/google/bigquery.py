@@ -17,6 +17,7 @@ from catalog_sync.ports.errors import BIGQUERY, Absent, DatasetAbsent, Refused, 
 from catalog_sync.ports.pacing import Clock, Pacer, current_meter
 from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.google import Table, TablePatch
+from catalog_sync.rules.model.refs import TableRef
 
 Json = Mapping[str, Any]
 
@@ -32,11 +33,11 @@ class GoogleBigQuery:
         self._locations: TTLCache[str, str] = TTLCache(10_000, LOCATION_CACHE_SECONDS, timer=clock.now)
 
     def read(self, table: str) -> Table:
-        dataset = paths.dataset_of(table)
+        dataset = TableRef.parse(table).dataset
         try:
             found = _table(self._get(table))
         except Absent as error:
-            if table != dataset and not paths.naming_fault(dataset) and not _NO_DATASET.match(error.detail):
+            if table != dataset and not TableRef.parse(dataset).fault and not _NO_DATASET.match(error.detail):
                 raise
             with self._lock:
                 self._locations.pop(dataset, None)
@@ -75,12 +76,12 @@ class GoogleBigQuery:
         self._call.once(partial(update, fields=list(changes)), changed, "bigquery.write")
 
     def _get(self, table: str) -> Json:
-        if fault := paths.naming_fault(table):
+        if fault := TableRef.parse(table).fault:
             raise Absent(BIGQUERY, fault)
         client = self._clients.bigquery
         from google.cloud.bigquery import DatasetReference, TableReference, enums
 
-        if paths.is_dataset(table):
+        if TableRef.parse(table).is_dataset:
             reference: object = DatasetReference.from_api_repr(_reference(table))
             # The default view has the access list too, and a project can make that take a right of its own.
             get: Any = partial(client.get_dataset, dataset_view=enums.DatasetView.METADATA)

@@ -10,8 +10,8 @@ from catalog_sync.adapters.google.clients import Caller, GoogleClients, raw
 from catalog_sync.parallel import in_parallel
 from catalog_sync.ports.errors import LINEAGE, Refused, ServiceError, Unavailable
 from catalog_sync.ports.pacing import Clock, Pacer
-from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.google import Edge
+from catalog_sync.rules.model.refs import TableRef
 
 MAX_ROOTS = 20
 MAX_DEPTH = 100
@@ -183,8 +183,10 @@ class GoogleLineage:
         return step
 
     def _payer(self, roots: Collection[str]) -> str:
-        tables = filter(None, map(paths.from_lineage_name, sorted(roots)))
-        return self._clients.project(paths.project_of(next(tables, "")))
+        for root in sorted(roots):
+            if table := TableRef.from_lineage_name(root):
+                return self._clients.project(table.project)
+        return self._clients.project("")
 
 
 def _next_unfinished(waiting: deque[str], finished: set[str]) -> list[str]:

@@ -9,8 +9,8 @@ from catalog_sync.adapters.google.projects import SYSTEM_TYPES
 from catalog_sync.ports.errors import CATALOG, Absent, Forbidden, Refused
 from catalog_sync.ports.google import Projects
 from catalog_sync.ports.pacing import Clock, Pacer
-from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.google import TermLink
+from catalog_sync.rules.model.refs import TableRef
 
 _DEFINITION = f"projects/{SYSTEM_TYPES.id}/locations/global/entryLinkTypes/definition"
 _SOURCE, _TARGET = 2, 3  # EntryLink.EntryReference.Type
@@ -85,8 +85,9 @@ class GoogleTermLinks:
         )
 
     def _as_we_spell_it(self, entry: str) -> str:
-        if table := paths.from_resource(entry):
-            return _in_project(entry, paths.project_of(table))
+        table = TableRef.from_resource(entry)
+        if table and table.is_in_bigquery:
+            return _in_project(entry, table.project)
         try:
             return _in_project(entry, self._projects.get(_project_in(entry)).number)
         except Forbidden:  # Anyone may link to our terms, also from a project that we cannot see.

@@ -11,9 +11,9 @@ from dataclasses import dataclass, replace
 from catalog_sync.rules.assets.external_ids import ExternalId, canonical
 from catalog_sync.rules.assets.table_assets import FeedingAsset
 from catalog_sync.rules.config.resolved import ResolvedConfig
-from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.collibra import Asset, AssetName
 from catalog_sync.rules.model.directions import Direction
+from catalog_sync.rules.model.refs import ColumnRef, TableRef
 from catalog_sync.rules.model.table_state import Conflict, TableState
 
 AssetsByTable = dict[str, list[FeedingAsset]]
@@ -48,7 +48,7 @@ def follow_reimports(
 
 def direction_by_path(config: ResolvedConfig, table: str, own_table: str) -> Direction:
     """Returns the configured direction. An entry outside BigQuery has no path, so it goes by the asset's own."""
-    if paths.is_entry(table):
+    if not TableRef.parse(table).is_in_bigquery:
         return config.direction_at(own_table)
     return config.direction_at(table)
 
@@ -112,7 +112,9 @@ class Linker:
     def assets_by_table(self, assets: Iterable[Asset], tables: Iterable[str]) -> AssetsByTable:
         found: AssetsByTable = {table: [] for table in tables}
         for asset in sorted(assets, key=lambda each: (each.full_name, each.id)):
-            own_table, column = paths.split_column(self._config.path_of(asset) or "")
+            place = ColumnRef.parse(self._config.path_of(asset) or "")
+            own_table = place.table.path
+            column = place.column
             if own_table in found or (own_table and own_table in self._config.scope):
                 for table, feeding in self._places_of(asset, own_table, column):
                     if table in found:

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable
 
 from catalog_sync.rules.config.scope import MAX_LEVELS
 from catalog_sync.rules.model import paths
+from catalog_sync.rules.model.refs import TableRef
 
 _WILDCARDS = "*?"
 _LEVELS = ("project", "dataset", "table")
@@ -74,8 +75,8 @@ def _may_hold(level: str, letter: str) -> bool:
     if level == "project":
         return letter in ".:" or paths.is_project(f"a{letter}a")
     if level == "dataset":
-        return paths.naming_fault(paths.join("p", letter)) is None
-    return paths.naming_fault(paths.join("p", "d", letter)) is None
+        return TableRef.parse(paths.join("p", letter)).fault is None
+    return TableRef.parse(paths.join("p", "d", letter)).fault is None
 
 
 def _project_fault(project: str) -> str | None:

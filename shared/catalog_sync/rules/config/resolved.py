@@ -22,6 +22,7 @@ from catalog_sync.rules.model.collibra import (
 )
 from catalog_sync.rules.model.directions import Direction
 from catalog_sync.rules.model.google import AspectType
+from catalog_sync.rules.model.refs import ColumnRef, TableRef
 
 _TYPE_AT_DEPTH = {2: SCHEMA_TYPE, 3: TABLE_TYPE, 4: COLUMN_TYPE}
 
@@ -130,7 +131,7 @@ class ResolvedConfig:
 
     def may_write(self, table: str) -> bool:
         """An entry outside BigQuery has no path, so the scope governs the assets whose external IDs name it."""
-        return self.document.writes_anything and (paths.is_entry(table) or table in self.scope)
+        return self.document.writes_anything and (table in self.scope or not TableRef.parse(table).is_in_bigquery)
 
     @cached_property
     def prefixes(self) -> list[str]:
@@ -148,7 +149,7 @@ class ResolvedConfig:
 
     def table_of(self, asset: AssetName) -> str | None:
         path = self.path_of(asset)
-        return path and paths.split_column(path)[0]
+        return path and ColumnRef.parse(path).table.path
 
     def tables_in_scope(self, assets: Iterable[AssetName]) -> set[str]:
         tables = {self.table_of(asset) for asset in assets}

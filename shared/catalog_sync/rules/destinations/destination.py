@@ -13,6 +13,7 @@ from catalog_sync.rules.model.collibra import AttributeValue
 from catalog_sync.rules.model.google import AspectType, Field
 from catalog_sync.rules.model.observed import ObservedState
 from catalog_sync.rules.model.problems import Problem
+from catalog_sync.rules.model.refs import TableRef
 from catalog_sync.rules.model.table_state import Side
 
 
@@ -111,10 +112,10 @@ class Destination(ABC):
 
     # Where it applies
 
-    def applies_to(self, is_column: bool, is_outside_bigquery: bool) -> bool:
+    def applies_to(self, table: TableRef, is_column: bool) -> bool:
         if is_column and not self.applies_to_columns:
             return False
-        return self.applies_outside_bigquery or not is_outside_bigquery
+        return table.is_in_bigquery or self.applies_outside_bigquery
 
     def obstacle_in(self, location: str) -> Obstacle | None:
         """Says why tables in this location cannot have it, if they cannot."""

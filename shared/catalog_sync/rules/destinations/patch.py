@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from catalog_sync.rules.destinations.bigquery import BigQueryDestination
 from catalog_sync.rules.destinations.kinds import BIGQUERY_KINDS
-from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.google import Table, TablePatch
 from catalog_sync.rules.model.problems import Problem
+from catalog_sync.rules.model.refs import TableRef
 from catalog_sync.rules.model.table_state import Step
 
 
@@ -15,7 +15,7 @@ def accepted_steps(
     path: str, table: Table, steps: list[Step], may_update_datasets: bool
 ) -> tuple[list[Step], list[Problem]]:
     """Returns the steps that BigQuery will accept, and the problems that explain the others."""
-    if steps and paths.is_dataset(path) and not may_update_datasets:
+    if steps and TableRef.parse(path).is_dataset and not may_update_datasets:
         return [], [dataset_refusal(path)]
     accepted = []
     problems = []

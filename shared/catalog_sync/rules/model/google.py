@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from catalog_sync.rules.model.refs import TableRef
+
 Value = str | bool | int | float | list[Any] | dict[str, Any]
 """A description or an aspect field, as JSON."""
 
@@ -31,6 +33,10 @@ class Table:
     def column_types(self) -> dict[str, str]:
         """Returns each column's type, by its dotted name in lower case."""
         return dict(_column_types(self.resource.get("schema", {}).get("fields", ()), ""))
+
+    @property
+    def ref(self) -> TableRef:
+        return TableRef.parse(self.path)
 
 
 def _column_types(fields: Iterable[Mapping[str, Any]], prefix: str) -> Iterator[tuple[str, str]]:

@@ -12,6 +12,7 @@ from pydantic import Field
 from catalog_sync.rules.model.collibra import HeldTerm, Named
 from catalog_sync.rules.model.digest import digest
 from catalog_sync.rules.model.history import History
+from catalog_sync.rules.model.refs import TableRef
 
 Side = Literal["bigquery", "catalog", "link", "collibra"]
 
@@ -186,6 +187,10 @@ class TableState:
     """When the table ("") or a column was created anew, for as long as that is recent."""
     editors_checked: float = 0
     """Whoever edited the table before this time has had their edits compared."""
+
+    @property
+    def ref(self) -> TableRef:
+        return TableRef.parse(self.table)
 
     @property
     def is_empty(self) -> bool:

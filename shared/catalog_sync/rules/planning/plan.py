@@ -7,9 +7,9 @@ mapped values and `plan_links.py` the term links. This module sorts their steps 
 from dataclasses import dataclass
 
 from catalog_sync.rules.destinations import patch
-from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.history import History
 from catalog_sync.rules.model.problems import Problem
+from catalog_sync.rules.model.refs import TableRef
 from catalog_sync.rules.model.table_state import Conflict, LastAgreed, Step
 from catalog_sync.rules.planning import aspects, desired_values
 from catalog_sync.rules.planning.aspects import AspectWrite
@@ -85,9 +85,9 @@ def table_not_found(snapshot: TableSnapshot, dataset_too: bool) -> list[Problem]
     absent = snapshot.table
     cause = ""
     if dataset_too:
-        absent = paths.dataset_of(snapshot.table)
+        absent = snapshot.ref.dataset
         cause = absent
     message = f"Collibra has {absent}, but Google does not"
-    if not paths.is_entry(absent) and (fault := paths.naming_fault(absent)):
+    if snapshot.ref.is_in_bigquery and (fault := TableRef.parse(absent).fault):
         message += f": {fault}"
     return [Problem("table_not_found", snapshot.table, f"{message}.", cause)]

@@ -12,6 +12,7 @@ from catalog_sync.rules.destinations.kinds import kind_of
 from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.collibra import HeldTerm
 from catalog_sync.rules.model.observed import ObservedState
+from catalog_sync.rules.model.refs import TableRef
 from catalog_sync.rules.model.table_state import TableState
 from catalog_sync.rules.terms.glossary import Published
 
@@ -50,8 +51,8 @@ class TableSnapshot:
         return self.table_state.table
 
     @cached_property
-    def is_outside_bigquery(self) -> bool:
-        return paths.is_entry(self.table)
+    def ref(self) -> TableRef:
+        return self.table_state.ref
 
     def path_of(self, column: str) -> str:
         return paths.join(self.table, column)
@@ -67,7 +68,7 @@ class TableSnapshot:
         rules = []
         for rule in self.config.rules_for(type_id):
             is_due = rule.source == "terms" or not self.options.terms_only
-            if is_due and rule.target.applies_to(is_column, self.is_outside_bigquery):
+            if is_due and rule.target.applies_to(self.ref, is_column):
                 rules.append(rule)
         return rules
 
@@ -75,7 +76,7 @@ class TableSnapshot:
     def knows_columns(self) -> bool:
         if self.observed.table:
             return True
-        return self.is_outside_bigquery and self.observed.entry is not None
+        return not self.ref.is_in_bigquery and self.observed.entry is not None
 
     @cached_property
     def columns(self) -> dict[str, str]:

@@ -99,7 +99,7 @@ def _mapped_keys(snapshot: TableSnapshot, column_key: str) -> set[str]:
         return set()
     keys = set()
     for key, destination in snapshot.config.targets.items():
-        if destination.applies_to(bool(column_key), snapshot.is_outside_bigquery):
+        if destination.applies_to(snapshot.ref, is_column=bool(column_key)):
             keys.add(key)
     return keys
 

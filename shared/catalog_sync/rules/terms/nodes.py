@@ -5,20 +5,22 @@ every node, but only a table can be given them.
 """
 
 from catalog_sync.rules.model import paths
+from catalog_sync.rules.model.refs import TableRef
 
 
 def node_of(lineage_name: str) -> str:
-    return paths.from_lineage_name(lineage_name) or lineage_name
+    table = TableRef.from_lineage_name(lineage_name)
+    return table.path if table else lineage_name
 
 
 def lineage_name_of(node: str) -> str:
-    if paths.naming_fault(node):
-        return node
-    return paths.to_lineage_name(node)
+    table = TableRef.parse(node)
+    return node if table.fault else table.lineage_name
 
 
 def is_table(node: str) -> bool:
-    return not paths.naming_fault(node) and not paths.is_dataset(node)
+    table = TableRef.parse(node)
+    return not table.is_dataset and not table.fault
 
 
 def is_temporary(node: str) -> bool:

@@ -15,6 +15,7 @@ from catalog_sync.rules.destinations.aspect_field import ASPECT_TYPE_PERMISSIONS
 from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.collibra import SCHEMA_TYPE, TABLE_TYPE, AssetName
 from catalog_sync.rules.model.mistakes import Mistake, suggestion
+from catalog_sync.rules.model.refs import TableRef
 from catalog_sync.usecases.config.save_config import validate_config
 from catalog_sync.usecases.config.unmatched_patterns import with_asset_types
 from catalog_sync.usecases.services import Services
@@ -52,7 +53,7 @@ def check_config(services: Services, sent: bytes) -> Checkup:
         len(in_scope),
         unmatched(config_patterns(config.document), ours),
         dict(systems),
-        _lacking(services, config, set(map(paths.project_of, in_scope))),
+        _lacking(services, config, {TableRef.parse(table).project for table in in_scope}),
         list(_warnings(config, systems, len(ours), len(in_scope))),
     )
 

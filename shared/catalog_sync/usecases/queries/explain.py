@@ -10,6 +10,7 @@ from catalog_sync.rules.config.schema import BIGQUERY_ISSUER, CATALOG_ISSUER
 from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.directions import Direction
 from catalog_sync.rules.model.problems import Listed
+from catalog_sync.rules.model.refs import ColumnRef
 from catalog_sync.rules.model.table_state import Conflict, TableState
 from catalog_sync.rules.planning.plan import Plan, make_plan
 from catalog_sync.rules.planning.snapshot import SyncOptions, TableSnapshot
@@ -63,8 +64,11 @@ class _Findings:
 
 
 def explain(services: Services, path: str) -> Explanation:
-    table, column = _checked(services, path)
-    config, is_entry = config_cache.current_config(services), paths.is_entry(table)
+    place = _checked(services, path)
+    table = place.table.path
+    column = place.column
+    is_entry = not place.table.is_in_bigquery
+    config = config_cache.current_config(services)
     table_state = TABLE_STATES.one(services.store, table) or TableState(table)
     attribution = ATTRIBUTIONS.one(services.store, table)
     found = _look_at_both_sides(services, config, table_state, attribution)
@@ -91,13 +95,11 @@ def explain(services: Services, path: str) -> Explanation:
     )
 
 
-def _checked(services: Services, path: str) -> tuple[str, str]:
-    table, column = paths.split_column(path)
-    if paths.is_entry(table):
-        return external_ids.canonical_entry(services, table), column
-    if fault := paths.naming_fault(table):
-        raise Invalid(f"{path!r} is not a path: {fault}.")
-    return table, column
+def _checked(services: Services, path: str) -> ColumnRef:
+    place = ColumnRef.parse(path)
+    if place.table.is_in_bigquery and place.table.fault:
+        raise Invalid(f"{path!r} is not a path: {place.table.fault}.")
+    return ColumnRef(external_ids.canonical_table(services, place.table), place.column)
 
 
 def _look_at_both_sides(
@@ -137,9 +139,9 @@ def _look_at_google(services: Services, found: _Findings) -> None:
     reader = GoogleReader(services, found.snapshot)
     snapshot = reader.at_google()
     # A sync skips what it has nothing to write to, but somebody may have typed a value there.
-    if not snapshot.observed.table and not paths.is_entry(snapshot.table):
+    if not snapshot.observed.table and snapshot.ref.is_in_bigquery:
         table = services.bigquery.read(snapshot.table)
-        entry_name = paths.entry_name(table.path, table.location)
+        entry_name = table.ref.entry_name(table.location)
         snapshot = replace(
             snapshot, observed=replace(snapshot.observed, location=table.location, entry_name=entry_name, table=table)
         )

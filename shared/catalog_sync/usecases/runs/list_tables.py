@@ -10,6 +10,7 @@ from catalog_sync.parallel import in_chunks
 from catalog_sync.ports.errors import Throttled
 from catalog_sync.rules.config.resolved import ResolvedConfig
 from catalog_sync.rules.model import paths
+from catalog_sync.rules.model.refs import TableRef
 from catalog_sync.rules.model.table_state import TableState
 from catalog_sync.rules.runs.run import Run, RunNotes, Ticket
 from catalog_sync.usecases.runs import lifecycle
@@ -92,7 +93,7 @@ def _is_in_scope(config: ResolvedConfig, full_name: str) -> bool:
 
 def _is_twin(table: str) -> bool:
     """An entry goes by its project's number. Under the ID it has no assets, so a sync would delete its links."""
-    return paths.is_entry(table) and not paths.project_of(table).isdigit()
+    return not TableRef.parse(table).is_canonical
 
 
 def _list_collibra(
@@ -111,7 +112,7 @@ def _list_collibra(
         if number % _ASSETS_BETWEEN_CHECKS == 0:
             time_slice.require_time("listing the tables")
     if config.document.propagation is not None:
-        notes.datasets = set(map(paths.dataset_of, listing.widths))
+        notes.datasets = {TableRef.parse(table).dataset for table in listing.widths}
     if config.glossary:
         note_terms_held_in_scope(services, config, time_slice, notes)
 

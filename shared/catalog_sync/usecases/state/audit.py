@@ -11,6 +11,7 @@ import structlog
 from catalog_sync.parallel import in_chunks
 from catalog_sync.ports.store import Index, Put, Write
 from catalog_sync.rules.model import paths
+from catalog_sync.rules.model.refs import ColumnRef
 from catalog_sync.rules.model.table_state import AuditContext
 from catalog_sync.rules.reporting.changes import AuditEntry, Change
 from catalog_sync.usecases.services import Services
@@ -56,15 +57,16 @@ def commit_event(
     services: Services, why: AuditContext, target: str, old: Any, new: Any, writes: Sequence[Write] = (), path: str = ""
 ) -> None:
     """Records something other than a table's sync, together with the writes that it consists of."""
-    entry = new_entry(services, paths.split_column(path)[0], why, [Change(path, target, old, new)])
+    entry = new_entry(services, ColumnRef.parse(path).table.path, why, [Change(path, target, old, new)])
     services.store.commit([*writes, *puts(services, [entry])])
     log_entries([entry])
 
 
 def list_changes(services: Services, path: str, since: float, size: int, token: str) -> Page[AuditLine]:
     """Newest first. Under a project or dataset, and without `since`, table by table."""
-    table = paths.split_column(path)[0]
-    has_tables_beneath = not paths.is_entry(table) and len(paths.levels(table)) < 3
+    ref = ColumnRef.parse(path).table
+    table = ref.path
+    has_tables_beneath = ref.is_in_bigquery and len(paths.levels(table)) < 3
     by_time = not path or (has_tables_beneath and since > 0)
 
     def entries(position: Position) -> Iterator[tuple[Position, Sequence[AuditLine]]]:
@@ -81,7 +83,7 @@ def list_changes(services: Services, path: str, since: float, size: int, token: 
 
 def recent_changes(services: Services, path: str, most: int) -> list[AuditLine]:
     """Of a table with its columns, of one column, or of a dataset without its tables."""
-    table = paths.split_column(path)[0]
+    table = ColumnRef.parse(path).table.path
     own = AUDIT.scan(services.store, "second", f"{beneath(table)} ", descending=True, page_size=_SCAN)
     lines = (line for stored in own if stored.value.table == table for line in _lines(stored.value, path))
     return list(islice(lines, most))

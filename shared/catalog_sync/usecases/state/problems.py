@@ -13,6 +13,7 @@ from catalog_sync.ports.store import Write
 from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.mistakes import suggestion
 from catalog_sync.rules.model.problems import CURES, Listed, Problem
+from catalog_sync.rules.model.refs import TableRef
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state.documents import PROBLEMS, Raised, beneath, table_tag
 from catalog_sync.usecases.state.paging import Page, Position, page_of, page_of_list
@@ -27,7 +28,8 @@ def from_error(error: ServiceError, path: str = "") -> Problem:
     if isinstance(error, Unavailable):
         return Problem("unavailable", path, f"{error.service} keeps failing: {error.detail}", cause=error.service)
     # Google grants rights by project. Collibra does not know projects.
-    cause = f"{error.service}/{type(error).__name__}/{'' if error.service == COLLIBRA else paths.project_of(path)}"
+    project = "" if error.service == COLLIBRA else TableRef.parse(path).project
+    cause = f"{error.service}/{type(error).__name__}/{project}"
     return Problem("refused", path, f"{error.service} refused: {error.detail}", cause=cause)
 
 

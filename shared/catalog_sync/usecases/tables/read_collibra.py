@@ -9,8 +9,8 @@ from catalog_sync.rules.assets.external_ids import ExternalId
 from catalog_sync.rules.assets.linking import AssetsByTable, Linker
 from catalog_sync.rules.assets.table_assets import TableAssets
 from catalog_sync.rules.config.resolved import ResolvedConfig
-from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.collibra import Asset, AssetName
+from catalog_sync.rules.model.refs import TableRef
 from catalog_sync.rules.model.table_state import TableState
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state.documents import CONFLICTS, EXTERNAL_IDS, TABLE_STATES, table_tag
@@ -106,7 +106,7 @@ def _read_assets(
 ) -> list[Asset]:
     table_by_name = {}
     for table in tables:
-        if not paths.is_entry(table):
+        if TableRef.parse(table).is_in_bigquery:
             for prefix in config.prefixes:
                 table_by_name[prefix + table] = table
     for external_id in external_ids:
@@ -116,7 +116,7 @@ def _read_assets(
         return []
     with_columns = []
     for name, table in table_by_name.items():
-        if name.endswith(table) and not paths.is_dataset(table):
+        if name.endswith(table) and not TableRef.parse(table).is_dataset:
             with_columns.append(name)
     return services.collibra.assets(table_by_name, with_columns, config.needs)
 

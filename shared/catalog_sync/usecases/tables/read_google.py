@@ -4,7 +4,7 @@ from dataclasses import replace
 from enum import IntEnum, auto
 
 from catalog_sync.ports.errors import BIGQUERY, Absent, ServiceError
-from catalog_sync.rules.model import authorship, paths
+from catalog_sync.rules.model import authorship
 from catalog_sync.rules.model.authorship import Authorship
 from catalog_sync.rules.model.google import AspectType
 from catalog_sync.rules.model.observed import ObservedState
@@ -77,7 +77,7 @@ class GoogleReader:
             self.at_entry(self.aspect_types)
         observed = self.snapshot.observed
         needs_entry = observed.links_known or (self._is_dormant and bool(observed.entry_name))
-        if needs_entry and paths.is_entry(self.snapshot.table) and not observed.entry:
+        if needs_entry and not self.snapshot.ref.is_in_bigquery and not observed.entry:
             self.at_entry({})
         # This comes last, or a read that was broken off would hide the rebuild from the next one.
         if table := self.snapshot.observed.table:
@@ -107,18 +107,19 @@ class GoogleReader:
         """Finds the table's location and entry name, and reads the table itself if it is needed."""
         path = self.snapshot.table
         table_state = self.snapshot.table_state
-        if paths.is_entry(path):
-            observed = ObservedState(paths.entry_parts(path)[1], path)
-        elif fault := paths.naming_fault(path):
-            raise Absent(BIGQUERY, fault)
+        ref = self.snapshot.ref
+        if not ref.is_in_bigquery:
+            observed = ObservedState(ref.location, path)
+        elif ref.fault:
+            raise Absent(BIGQUERY, ref.fault)
         elif needs_table:
             table = self._services.bigquery.read(path)
             self.rebuilt = table_state.created not in (None, table.created)
             table_state.kind = table.kind
-            observed = ObservedState(table.location, paths.entry_name(table.path, table.location), table)
+            observed = ObservedState(table.location, table.ref.entry_name(table.location), table)
         else:
-            location = self._services.bigquery.location(paths.dataset_of(path))
-            observed = ObservedState(location, paths.entry_name(path, location))
+            location = self._services.bigquery.location(ref.dataset)
+            observed = ObservedState(location, ref.entry_name(location))
         table_state.location = observed.location
         self._observe(observed)
         self.aspect_types = self._needed_aspect_types()
@@ -161,7 +162,7 @@ class GoogleReader:
     def _failed(self, error: ServiceError) -> None:
         if not isinstance(error, Absent):
             self.errors.append(error)
-        elif paths.is_entry(self.snapshot.table):
+        elif not self.snapshot.ref.is_in_bigquery:
             raise error
         else:
             self.entry_absent = True

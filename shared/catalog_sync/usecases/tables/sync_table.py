@@ -19,7 +19,6 @@ from catalog_sync.ports.errors import (
     Stale,
     Throttled,
 )
-from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.problems import Problem
 from catalog_sync.rules.model.table_state import Intent, Step
 from catalog_sync.rules.planning import intents, plan_links, remembering
@@ -222,7 +221,7 @@ class _TableSync:
 
     def _require_table(self) -> None:
         """Raises Absent if BigQuery lacks the table too. Otherwise the missing entry is only late."""
-        if self._reader.snapshot.observed.table is None and not paths.is_entry(self._table_state.table):
+        if self._reader.snapshot.observed.table is None and self._table_state.ref.is_in_bigquery:
             self._services.bigquery.read(self._table_state.table)
 
     def _broke_off(self, error: ServiceError) -> None:

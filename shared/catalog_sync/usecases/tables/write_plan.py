@@ -18,7 +18,6 @@ from catalog_sync.ports.errors import (
     Unavailable,
 )
 from catalog_sync.rules.destinations.patch import build_patch, dataset_refusal
-from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.collibra import AttributeType, Needs
 from catalog_sync.rules.model.google import TermLink
 from catalog_sync.rules.model.problems import Problem
@@ -103,7 +102,7 @@ class Writer:
         try:
             self._send(plan.bigquery, partial(self.services.bigquery.patch, table, patch))
         except Forbidden:
-            if paths.is_dataset(table.path):
+            if table.ref.is_dataset:
                 self.problems.append(dataset_refusal(table.path))
             raise
         except Absent as absent:

@@ -5,11 +5,11 @@ from itertools import zip_longest
 from catalog_sync.parallel import in_chunks
 from catalog_sync.ports.errors import Refused
 from catalog_sync.rules.messages import MAX_NAMES, GoogleChange, read_message
-from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.directions import Direction
 from catalog_sync.rules.model.problems import Problem
+from catalog_sync.rules.model.refs import TableRef
 from catalog_sync.usecases.config import config_cache
-from catalog_sync.usecases.external_ids import canonical_entry
+from catalog_sync.usecases.external_ids import canonical_table
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state import editors, jobs, terms_requests
 from catalog_sync.usecases.state.documents import PROBLEMS, TABLE_SUMMARIES, Raised
@@ -43,9 +43,10 @@ def _receive_google_change(services: Services, change: GoogleChange) -> None:
     if change.table is None or change.principal in services.settings.own_accounts:
         return
     try:
-        table = canonical_entry(services, change.table) if paths.is_entry(change.table) else change.table
+        ref = canonical_table(services, TableRef.parse(change.table))
     except Refused:
         return
+    table = ref.path
     config, is_known = config_cache.current_config(services), TABLE_SUMMARIES.one(services.store, table) is not None
     # A link may give any table that we know another direction than its path has.
     if is_known or (config.may_write(table) and config.direction_at(table) is Direction.BOTH_DIRECTIONS):
@@ -54,5 +55,5 @@ def _receive_google_change(services: Services, change: GoogleChange) -> None:
         quiet = services.settings.quiet_seconds
         job = SyncJob(tables=(table,), cause="google_change", verify_links=True, lane="bulk")
         jobs.queue_once(services, [job], window=max(quiet / 4, 0.25), delay=quiet)
-    if change.in_catalog and not paths.is_entry(table) and config.document.propagation:
+    if change.in_catalog and ref.is_in_bigquery and config.document.propagation:
         terms_requests.request_pass(services, [table], look_up=True)

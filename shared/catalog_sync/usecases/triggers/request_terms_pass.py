@@ -1,8 +1,8 @@
 """Tells the terms stage of a hint, unless the hint cannot matter to it. Most are edits of tables that hold no term."""
 
 from catalog_sync.rules.config.resolved import ResolvedConfig
-from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.collibra import AssetName
+from catalog_sync.rules.model.refs import TableRef
 from catalog_sync.rules.runs.run import BATCH_TABLES
 from catalog_sync.rules.terms.nodes import can_receive, is_table
 from catalog_sync.rules.terms.term_selection import SelectedTerms
@@ -53,6 +53,6 @@ def _may_matter(services: Services, config: ResolvedConfig, selected: SelectedTe
         return True
     located = (LINEAGE_LOCATIONS.one(services.store) or LineageLocations()).by_dataset
     for table in tables:
-        if can_receive(table) and table in config.scope and paths.dataset_of(table) not in located:
+        if can_receive(table) and table in config.scope and TableRef.parse(table).dataset not in located:
             return True
     return next(holders_in(services, config, selected.selected, tables), None) is not None

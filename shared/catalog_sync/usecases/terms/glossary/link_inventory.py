@@ -6,8 +6,8 @@ from itertools import product
 from catalog_sync.parallel import in_parallel
 from catalog_sync.ports.errors import CATALOG, Refused
 from catalog_sync.rules.config.resolved import ResolvedConfig
-from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.google import TermLink
+from catalog_sync.rules.model.refs import TableRef
 from catalog_sync.rules.model.table_state import KnownTermLink
 from catalog_sync.rules.planning import plan_links
 from catalog_sync.rules.runs.run import SCRATCH_SECONDS, Run
@@ -69,6 +69,7 @@ def _read(services: Services, inventory: LinkInventory, time_slice: TimeSlice) -
         for (number, _), links in zip(units, in_parallel(links_to, units), strict=True):
             for link in links:
                 found = link.column.lower(), number, plan_links.is_ours(link.name)
-                inventory.links.setdefault(paths.from_resource(link.entry) or link.entry, set()).add(found)
+                table = TableRef.from_resource(link.entry)
+                inventory.links.setdefault(table.path if table else link.entry, set()).add(found)
         del inventory.to_read[-len(units) :]
         time_slice.note_progress()

@@ -6,7 +6,7 @@ from dataclasses import replace
 from catalog_sync.parallel import in_chunks
 from catalog_sync.ports.errors import Absent, Refused, Throttled, Unavailable
 from catalog_sync.rules.assets.table_assets import column_key
-from catalog_sync.rules.model import paths
+from catalog_sync.rules.model.refs import ColumnRef
 from catalog_sync.rules.runs.run import BATCH_TABLES
 from catalog_sync.rules.terms import gone_origins
 from catalog_sync.rules.terms.nodes import can_receive
@@ -75,7 +75,7 @@ class OriginChecker:
         for place, before in known.items():
             if columns is None:
                 found[place] = replace(before, looked=now)
-            elif column_key(paths.split_column(place)[1], columns) in columns:
+            elif column_key(ColumnRef.parse(place).column, columns) in columns:
                 found[place] = Presence(is_gone=False, looked=now, last_present=now)
             else:
                 found[place] = replace(before, is_gone=True, looked=now)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
 from catalog_sync.ports.errors import Absent, Refused, ServiceError, Throttled, Unavailable
-from catalog_sync.rules.model import paths
+from catalog_sync.rules.model.refs import TableRef
 from catalog_sync.rules.planning import plan_links
 from catalog_sync.rules.terms.glossary import own_id
 from catalog_sync.rules.terms.nodes import is_table
@@ -72,8 +72,9 @@ def _note_unread(stage: TermsPass, tables: Collection[str], error: ServiceError)
 
 
 def _linked_by_hand(services: Services, table: str) -> set[str]:
+    ref = TableRef.parse(table)
     try:
-        entry = paths.entry_name(table, services.bigquery.location(paths.dataset_of(table)))
+        entry = ref.entry_name(services.bigquery.location(ref.dataset))
         return {link.term for link in services.term_links.on_entry(entry) if not plan_links.is_ours(link.name)}
     except Absent:
         return set()

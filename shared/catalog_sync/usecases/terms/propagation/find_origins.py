@@ -13,6 +13,7 @@ from catalog_sync.rules.assets.table_assets import Rename
 from catalog_sync.rules.config.resolved import ResolvedConfig
 from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.collibra import AssetName, Holder, Needs
+from catalog_sync.rules.model.refs import ColumnRef
 from catalog_sync.rules.terms.nodes import is_table
 from catalog_sync.rules.terms.origins import Holding, Origin
 from catalog_sync.usecases.services import Services
@@ -165,10 +166,10 @@ def _is_of_former_system(config: ResolvedConfig, old: Holding, now: AssetName | 
 
 
 def _under_present_name(config: ResolvedConfig, old: Holding, now: AssetName) -> Holding:
-    table, column = paths.split_column(config.path_of(now) or "")
-    if not (old.is_by_name and is_table(table)):
+    place = ColumnRef.parse(config.path_of(now) or "")
+    if not (old.is_by_name and is_table(place.table.path)):
         return old
-    return replace(old, table=table, column=column, asset_id=now.id, full_name=now.full_name)
+    return replace(old, table=place.table.path, column=place.column, asset_id=now.id, full_name=now.full_name)
 
 
 def _holdings(stage: TermsPass, holders: Iterable[Holder]) -> list[Holding]:
@@ -176,7 +177,8 @@ def _holdings(stage: TermsPass, holders: Iterable[Holder]) -> list[Holding]:
     own_places = []
     for holder in holders:
         if path := stage.config.path_of(holder):
-            own_places.append((holder, *paths.split_column(path)))
+            place = ColumnRef.parse(path)
+            own_places.append((holder, place.table.path, place.column))
     links: dict[str, list[ExternalId]] = defaultdict(list)
     for link in EXTERNAL_IDS.find(stage.services.store, [table_tag("from", table) for _, table, _ in own_places]):
         links[link.own_table].append(link)

@@ -5,7 +5,7 @@ from math import inf
 
 from catalog_sync.parallel import in_chunks, in_parallel
 from catalog_sync.ports.errors import Refused
-from catalog_sync.rules.model import paths
+from catalog_sync.rules.model.refs import TableRef
 from catalog_sync.rules.terms.nodes import can_receive
 from catalog_sync.usecases.state.documents import TABLE_SUMMARIES
 from catalog_sync.usecases.terms.propagation.propagation_state import PropagationState
@@ -23,7 +23,7 @@ class Locator:
         self._asked: set[str] = set()
 
     def for_walk_from(self, origins: Collection[str]) -> set[str]:
-        own = set(self._locations_of(set(map(paths.dataset_of, origins))).values())
+        own = set(self._locations_of({TableRef.parse(table).dataset for table in origins}).values())
         self._state.locations.of_origins |= own
         return own.union(self._state.locations.by_dataset.values())
 
@@ -36,8 +36,9 @@ class Locator:
         if self._state.backlog.everything:
             recorded = {}
             for summary in TABLE_SUMMARIES.each(stage.services.store):
-                if summary.location and not paths.is_entry(summary.table):
-                    recorded[paths.dataset_of(summary.table)] = summary.location
+                ref = TableRef.parse(summary.table)
+                if summary.location and ref.is_in_bigquery:
+                    recorded[ref.dataset] = summary.location
                 stage.time_slice.keep_leases()
             self._learn(recorded)
         self._locate_datasets(set(stage.listed_datasets))
@@ -46,7 +47,8 @@ class Locator:
     def locate(self, nodes: Iterable[str]) -> bool:
         """Says whether a table in scope among them is where we have not searched yet."""
         scope = self._stage.config.scope
-        return self._locate_datasets({paths.dataset_of(node) for node in nodes if can_receive(node) and node in scope})
+        tables = [node for node in nodes if can_receive(node) and node in scope]
+        return self._locate_datasets({TableRef.parse(table).dataset for table in tables})
 
     def _locate_datasets(self, datasets: set[str]) -> bool:
         is_new = False
