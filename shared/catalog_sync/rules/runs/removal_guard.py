@@ -1,4 +1,4 @@
-"""Lost view rights look like deletion, so a domain that has lost too much at once is left alone."""
+"""Holds back a removal when too much of a domain goes missing at once, because lost view rights look the same."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -24,18 +24,17 @@ def count_by_domain(missing: Iterable[Missing]) -> Counter[Named]:
 
 
 def hold(missing: Mapping[Named, int], synced: Mapping[str, int]) -> dict[str, Problem]:
-    """Why each held domain is held, by its ID. `synced` counts what is missing too."""
-    return {
-        domain.id: Problem(
-            "removal_held",
-            "",
-            f"{count:,} of the {max(count, synced.get(domain.id, 0)):,} synced assets or terms of the domain "
-            f"{domain.name!r} are missing: {LIMITS}. Nothing of it was removed.",
-            cause=domain.id,
-        )
-        for domain, count in missing.items()
-        if is_too_much(count, synced.get(domain.id, 0))
-    }
+    """Returns why each held domain is held, by its ID. `synced` counts what is missing too."""
+    held = {}
+    for domain, count in missing.items():
+        total = synced.get(domain.id, 0)
+        if is_too_much(count, total):
+            message = (
+                f"{count:,} of the {max(count, total):,} synced assets or terms of the domain "
+                f"{domain.name!r} are missing: {LIMITS}. Nothing of it was removed."
+            )
+            held[domain.id] = Problem("removal_held", "", message, cause=domain.id)
+    return held
 
 
 def summary(held: Iterable[Problem]) -> str:

@@ -55,9 +55,9 @@ class Run:
     remark: str = ""
     """Why it found no table."""
     slices: int = 0
-    """How many shifts were broken off after they had got something done."""
+    """How many time slices were broken off after they had got something done."""
     interruption: str = ""
-    """What broke off the latest shift."""
+    """What broke off the latest time slice."""
     progress: str = ""
     stalls: int = 0
     watched: float = 0
@@ -69,7 +69,7 @@ class Run:
 
 @dataclass
 class RunNotes:
-    """What a run has found out, for its later shifts and steps."""
+    """What a run has found out, for its later time slices and steps."""
 
     run_id: str
     datasets: set[str] = field(default_factory=set)
@@ -106,7 +106,8 @@ def in_batches(widths: Iterable[tuple[str, int]]) -> Iterator[tuple[str, ...]]:
     for table, width in widths:
         if batch and (len(batch) == BATCH_TABLES or assets + width > BATCH_ASSETS):
             yield tuple(batch)
-            batch, assets = [], 0
+            batch = []
+            assets = 0
         batch.append(table)
         assets += width
     if batch:

@@ -1,4 +1,4 @@
-"""A few missing assets or terms can cost a term most of its places, so the removal is also judged term by term."""
+"""Holds back a removal that would cost one term most of its places, which a few missing assets or terms can do."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
@@ -30,7 +30,13 @@ class Outlook:
 
     @property
     def losers(self) -> set[str]:
-        return {table for table, terms in self.now.items() if len(self.afterwards.get(table, ())) < len(terms)}
+        """The tables that would lose a propagated term."""
+        losers = set()
+        for table, terms in self.now.items():
+            remaining = self.afterwards.get(table, ())
+            if len(remaining) < len(terms):
+                losers.add(table)
+        return losers
 
 
 class TermCosts:
@@ -46,29 +52,32 @@ class TermCosts:
         self._labels = dict(outlook.labels)
 
     def add(self, table_state: TableState) -> None:
-        links = {
-            (link.column.lower(), link.term_id) for link in table_state.links.values() if plan_links.is_ours(link.name)
-        }
-        fields = {
-            split_slot(slot)[1] for slot, last_agreed in table_state.values.items() if last_agreed.source == "terms"
-        }
-        held, surviving = self._places(table_state, fields | {column for column, _ in links})
+        term_links: set[Place] = set()
+        for link in table_state.links.values():
+            if plan_links.is_ours(link.name):
+                term_links.add((link.column.lower(), link.term_id))
+        fields = set()
+        for slot, last_agreed in table_state.values.items():
+            if last_agreed.source == "terms":
+                fields.add(split_slot(slot)[1])
+        linked_columns = {column for column, _ in term_links}
+        held, surviving = self._places(table_state, fields | linked_columns)
         for column, term_id in held:
             is_lost = (column, term_id) not in surviving
-            if self._with_links and (column, term_id) in links:
+            if self._with_links and (column, term_id) in term_links:
                 self._count(term_id, LINKS, is_lost)
             if column in fields:
                 self._count(term_id, VALUES, is_lost)
 
     @property
     def may_be_too_much(self) -> bool:
-        """Whatever the totals turn out to be."""
+        """False if no term loses enough to be held, whatever the totals turn out to be."""
         return any(lost > MAX_MISSING for lost in self._lost.values())
 
     def hold(self, already: Collection[str]) -> dict[str, Problem]:
         """Why each further domain is held, by its ID: what is missing from it would cost a term too much."""
         held: dict[str, Problem] = {}
-        for term_id, what in sorted(self._lost, key=lambda key: (self._labels[key[0]], key[1] != LINKS)):
+        for term_id, what in sorted(self._lost, key=self._by_label_with_term_links_first):
             lost = self._lost[term_id, what]
             total = self._total[term_id, what]
             if not is_too_much(lost, total):
@@ -85,16 +94,20 @@ class TermCosts:
                     held.setdefault(domain.id, Problem("removal_held", "", message, cause=term_id))
         return held
 
+    def _by_label_with_term_links_first(self, key: tuple[str, str]) -> tuple[str, bool]:
+        term_id, what = key
+        return self._labels[term_id], what != LINKS
+
     def _places(self, table_state: TableState, columns: Collection[str]) -> tuple[set[Place], set[Place]]:
         """Where the table has terms, and where it would still have them."""
         held = {("", term_id) for term_id in self._outlook.now.get(table_state.table, ())}
         surviving = {("", term_id) for term_id in self._outlook.afterwards.get(table_state.table, ())}
-        for source in table_state.sources:
-            for term in source.terms:
-                place = column_key(source.column, columns), term.id
+        for asset in table_state.sources:
+            for term in asset.terms:
+                place = column_key(asset.column, columns), term.id
                 held.add(place)
                 self._labels[term.id] = glossary.label(term)
-                if missing := {source.asset_id, term.id} & self._domains.keys():
+                if missing := {asset.asset_id, term.id} & self._domains.keys():
                     self._causes[term.id] |= missing
                 else:
                     surviving.add(place)

@@ -1,7 +1,8 @@
-"""Collibra's terms as a Knowledge Catalog glossary."""
+"""Works out which terms and categories of a Knowledge Catalog glossary stand for Collibra's terms."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 from catalog_sync.rules.model.collibra import HeldTerm, Term
 from catalog_sync.rules.model.google import GlossaryItem
@@ -42,7 +43,8 @@ class Published:
 
     def note(self, term: HeldTerm, catalog_term: str | None) -> None:
         if catalog_term:
-            self.terms[term.id], self.labels[catalog_term] = catalog_term, label(term)
+            self.terms[term.id] = catalog_term
+            self.labels[catalog_term] = label(term)
         else:
             self.terms.pop(term.id, None)
             self.refused.add(term.id)
@@ -69,7 +71,9 @@ def own_term_name(glossary: str, term_id: str) -> str:
 def own_id(item_name: str) -> str | None:
     """The Collibra UUID in the name of a term or category that we made."""
     item_id = item_name.rpartition("/")[2]
-    return item_id.removeprefix(ID_PREFIX) if item_id.startswith(ID_PREFIX) else None
+    if not item_id.startswith(ID_PREFIX):
+        return None
+    return item_id.removeprefix(ID_PREFIX)
 
 
 def _display(name: str) -> str:
@@ -91,7 +95,10 @@ class Contents:
     def standing_for(self, term: HeldTerm) -> list[str]:
         """The catalog terms that mean this one: ours first."""
         own = own_term_name(self.glossary, term.id)
-        return [own] * (own in self.terms) + self._foreign.get((_display(term.domain.name), _display(term.name)), [])
+        foreign = self._foreign.get((_display(term.domain.name), _display(term.name)), [])
+        if own in self.terms:
+            return [own, *foreign]
+        return list(foreign)
 
     def is_left_to_others(self, term: HeldTerm) -> bool:
         standing = self.standing_for(term)
@@ -101,21 +108,28 @@ class Contents:
         return sorted(name for name in self.terms if own_id(name))
 
     def has_children(self, name: str) -> bool:
-        return any(item.parent == name for items in (self.terms, self.categories) for item in items.values())
+        items = chain(self.terms.values(), self.categories.values())
+        return any(item.parent == name for item in items)
 
     def add(self, item: GlossaryItem) -> None:
-        (self.terms if "/terms/" in item.name else self.categories)[item.name] = item
+        if "/terms/" in item.name:
+            self.terms[item.name] = item
+        else:
+            self.categories[item.name] = item
 
     def has(self, item: GlossaryItem) -> GlossaryItem | None:
         return self.terms.get(item.name) or self.categories.get(item.name)
 
     def category_for(self, term: Term) -> GlossaryItem:
-        name, display = f"{self.glossary}/categories/{ID_PREFIX}{term.domain.id}", _display(term.domain.name)
+        name = f"{self.glossary}/categories/{ID_PREFIX}{term.domain.id}"
+        display = _display(term.domain.name)
         if name in self.categories:
             own = self.categories[name]
             return GlossaryItem(name, display, own.parent, own.description)
-        foreign = (each for each in self.categories.values() if each.display_name == display and not own_id(each.name))
-        return next(foreign, GlossaryItem(name, display, self.glossary))
+        for category in self.categories.values():
+            if category.display_name == display and not own_id(category.name):
+                return category
+        return GlossaryItem(name, display, self.glossary)
 
     def item_for(self, term: Term, parent: str) -> GlossaryItem:
         definition = conversions.cut(rich_text.to_plain(term.definition), MAX_DESCRIPTION_BYTES, "utf-8")
@@ -125,8 +139,11 @@ class Contents:
         if self.has(item):
             return None
         if "/terms/" in item.name:
-            return f"it holds {MAX_TERMS:,} terms" if len(self.terms) >= MAX_TERMS else None
-        return f"it holds {MAX_CATEGORIES} categories" if len(self.categories) >= MAX_CATEGORIES else None
+            if len(self.terms) >= MAX_TERMS:
+                return f"it holds {MAX_TERMS:,} terms"
+        elif len(self.categories) >= MAX_CATEGORIES:
+            return f"it holds {MAX_CATEGORIES} categories"
+        return None
 
 
 def cut_definition(term: Term, item: GlossaryItem) -> list[Problem]:

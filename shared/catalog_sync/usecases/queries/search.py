@@ -8,24 +8,39 @@ from catalog_sync.usecases.state.documents import TABLE_SUMMARIES, TableSummary,
 from catalog_sync.usecases.state.paging import Page, Position, page_of
 from catalog_sync.usecases.state.repository import Stored
 
-_LONGEST_SEARCH = 250
+_MAX_SEARCH_LENGTH = 250
+# A position's value starts with a letter that says which of the two scans it is in.
+_BY_NAME = "n"
+_BY_PATH = "p"
 
 
 def search_tables(services: Services, search: str, size: int, token: str) -> Page[str]:
     """The datasets and tables that we know: those whose name begins so, then those whose path does."""
-    search = search[:_LONGEST_SEARCH]
+    search = search[:_MAX_SEARCH_LENGTH]
 
     def scan(index: Index, prefix: str, after: Position) -> Iterator[Stored[TableSummary]]:
         return TABLE_SUMMARIES.scan(services.store, index, prefix, after=after, page_size=size + 1)
 
     def read(position: Position) -> Iterator[tuple[Position, list[str]]]:
-        # A position's value starts with a letter that says which of the two scans it is in.
-        part, after = (position[0][:1], (position[0][1:], position[1])) if position else ("n", None)
-        if search and part == "n":
+        part = _BY_NAME
+        after = None
+        if position:
+            value, key = position
+            part = value[:1]
+            after = value[1:], key
+        if search and part == _BY_NAME:
             for each in scan("second", name_first(search), after):
-                yield (f"n{each.cursor[0]}", each.cursor[1]), [each.value.table]
-        for each in scan("first", search, after if part == "p" else None):
-            if not (search and name_first(each.value.table).startswith(name_first(search))):
-                yield (f"p{each.cursor[0]}", each.cursor[1]), [each.value.table]
+                yield _position(_BY_NAME, each), [each.value.table]
+        if part != _BY_PATH:
+            after = None
+        for each in scan("first", search, after):
+            was_found_by_name = search and name_first(each.value.table).startswith(name_first(search))
+            if not was_found_by_name:
+                yield _position(_BY_PATH, each), [each.value.table]
 
     return page_of(read, size, token)
+
+
+def _position(part: str, stored: Stored[TableSummary]) -> Position:
+    value, key = stored.cursor
+    return part + value, key

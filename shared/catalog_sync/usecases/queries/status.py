@@ -1,4 +1,4 @@
-"""How things stand."""
+"""Reports the state of the deployment: the pause, the runs, the poller's lag, and what waits or is wrong."""
 
 from dataclasses import dataclass
 
@@ -26,16 +26,25 @@ class Status:
 
 
 def status(services: Services) -> Status:
-    store, control = services.store, read_control(services)
+    store = services.store
+    control = read_control(services)
     last_repair = RUNS.head(store, "second", "ended|repair|", descending=True)
     poller = POLLER_PROGRESS.one(store)
+    full_sync = None
+    if control.full_sync:
+        full_sync = lifecycle.get_run(services, control.full_sync)
+    lag = None
+    if poller:
+        lag = round(services.clock.now() - poller.reached, 1)
+    if last_repair:
+        last_repair = lifecycle.get_run(services, last_repair.id)
     return Status(
         paused=control.paused,
         config_version=control.config_version,
-        full_sync=lifecycle.get_run(services, control.full_sync) if control.full_sync else None,
-        poller_lag_seconds=round(services.clock.now() - poller.reached, 1) if poller else None,
+        full_sync=full_sync,
+        poller_lag_seconds=lag,
         waiting=WAITING.count(store),
-        last_repair=lifecycle.get_run(services, last_repair.id) if last_repair else None,
+        last_repair=last_repair,
         problems=problems.count_problems(services),
         conflicts=CONFLICTS.count(store),
     )

@@ -1,4 +1,4 @@
-"""Takes a run through its phases: survey the term links, list the tables, sync them, remove what is missing."""
+"""Takes a run through its phases: list the term links, list the tables, sync them, and remove what is missing."""
 
 from dataclasses import replace
 
@@ -49,11 +49,12 @@ def _take_steps(services: Services, run_id: str, time_slice: TimeSlice) -> None:
 
 
 def _take_a_step(services: Services, run_id: str, time_slice: TimeSlice) -> bool:
-    """Says whether another can follow at once."""
-    run, control = RUNS.one(services.store, run_id), read_control(services)
+    """Does the run's current phase, and says whether the next can follow at once."""
+    run = RUNS.one(services.store, run_id)
+    control = read_control(services)
     if run is None or run.state != "running" or waiting.is_blocked(control, run):
         return False
-    if run.phase in ("syncing", "removing") and TICKETS.head(services.store, prefix=f"{run_id}|pending|"):
+    if run.phase in ("syncing", "removing") and _has_pending_tickets(services, run_id):
         return False
     # The listing asks for assets by type, so it would miss those of a subtype that we have not heard of.
     config = config_cache.config_for(services, run, control, loaded_since=run.started - FRESH_NAMES_SECONDS)
@@ -69,7 +70,11 @@ def _take_a_step(services: Services, run_id: str, time_slice: TimeSlice) -> bool
         case "removing":
             close_run(services, config, run, time_slice)
             return False
-    if following and TICKETS.head(services.store, prefix=f"{run_id}|pending|"):
+    if following and _has_pending_tickets(services, run_id):
         lifecycle.wake(services, following)
         return False
     return following is not None
+
+
+def _has_pending_tickets(services: Services, run_id: str) -> bool:
+    return TICKETS.head(services.store, prefix=f"{run_id}|pending|") is not None

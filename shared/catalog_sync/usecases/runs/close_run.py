@@ -1,4 +1,4 @@
-"""A run's closing step: removes what is missing from Collibra, unless too much is."""
+"""Ends a run. What is missing from Collibra is removed first, unless too much is missing."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -24,13 +24,18 @@ from catalog_sync.usecases.terms.update_terms import TermsOutcome, update_terms_
 
 def start_removal(services: Services, config: ResolvedConfig, run: Run, time_slice: TimeSlice) -> Run | None:
     hold = ""
-    if not run.failure and next(TICKETS.find(services.store, [f"{run.id}:unread"]), None) is None:
-        bereft = {ticket.table: ticket for ticket in TICKETS.find(services.store, [f"{run.id}:missing"])}
-        missing = [*run.missing, *(each for ticket in bereft.values() for each in ticket.missing)]
-        held = {} if run.force else held_domains(services, config, run, time_slice, missing, bereft)
+    if _read_everything(services, run):
+        tickets = {ticket.table: ticket for ticket in TICKETS.find(services.store, [f"{run.id}:missing"])}
+        missing = list(run.missing)
+        for ticket in tickets.values():
+            missing.extend(ticket.missing)
+        held = {}
+        if not run.force:
+            held = held_domains(services, config, run, time_slice, missing, tickets)
         time_slice.mode.report("removal", held.values())
         hold = removal_guard.summary(held.values())
-        _reopen(services, config, run, time_slice, bereft, {each.domain.id for each in missing} - held.keys())
+        domains_to_purge = {each.domain.id for each in missing} - held.keys()
+        _reopen(services, config, run, time_slice, tickets, domains_to_purge)
     return lifecycle.update_run(services, run.id, lambda latest: replace(latest, phase="removing", hold=hold))
 
 
@@ -39,10 +44,25 @@ def close_run(services: Services, config: ResolvedConfig, run: Run, time_slice: 
     if not time_slice.mode.is_rehearsal:
         _tidy_up(services, config, run, time_slice, has_failures=failed > 0)
     lifecycle.sum_up_problems(services, run)
-    refusals = f"A service refused or failed for {failed:,} of the tables." if failed else ""
-    message = " ".join(filter(None, [run.hold, run.failure, refusals]))
-    state: RunState = "held" if run.hold else "partial" if message else "succeeded"
-    lifecycle.end_run(services, run.id, state, f"{message} {run.remark}".strip())
+    reasons = [reason for reason in (run.hold, run.failure) if reason]
+    if failed:
+        reasons.append(f"A service refused or failed for {failed:,} of the tables.")
+    state: RunState
+    if run.hold:
+        state = "held"
+    elif reasons:
+        state = "partial"
+    else:
+        state = "succeeded"
+    message = " ".join([*reasons, run.remark]).strip()
+    lifecycle.end_run(services, run.id, state, message)
+
+
+def _read_everything(services: Services, run: Run) -> bool:
+    if run.failure:
+        return False
+    unread = TICKETS.find(services.store, [f"{run.id}:unread"])
+    return next(unread, None) is None
 
 
 def _tidy_up(services: Services, config: ResolvedConfig, run: Run, time_slice: TimeSlice, has_failures: bool) -> None:
@@ -60,33 +80,38 @@ def _reopen(
     config: ResolvedConfig,
     run: Run,
     time_slice: TimeSlice,
-    bereft: dict[str, Ticket],
-    purge: set[str],
+    tickets_with_missing: dict[str, Ticket],
+    domains_to_purge: set[str],
 ) -> None:
-    """The loop reads each of these tables again, so only what was counted and is still missing goes."""
+    """Has these tables synced again. That reads Collibra anew, so only what was counted and is still missing goes."""
 
-    def doomed(missing: Iterable[Missing]) -> tuple[str, ...]:
-        return tuple({each.id for each in missing if each.domain.id in purge})
+    def ids_to_purge(missing: Iterable[Missing]) -> tuple[str, ...]:
+        return tuple({each.id for each in missing if each.domain.id in domains_to_purge})
 
-    tables = {table for table, ticket in bereft.items() if doomed(ticket.missing)}
+    tables = {table for table, ticket in tickets_with_missing.items() if ids_to_purge(ticket.missing)}
     terms = TermsOutcome()
-    if origins := set(doomed(run.missing)):
+    if origins := set(ids_to_purge(run.missing)):
         inventory = LINK_INVENTORIES.one(services.store, run.id)
         terms = update_terms_for_run(services, config, run, time_slice, inventory, read_notes(services, run), origins)
-        tables |= set(filter(config.may_write, terms.changed))
+        tables |= {table for table in terms.changed if config.may_write(table)}
     keys = {table: ticket_key(run.id, table) for table in sorted(tables)}
     known = TICKETS.values(services.store, keys.values())
     tickets = [known.get(key) or Ticket(run.id, table) for table, key in keys.items()]
     for ticket in tickets:
-        ticket.state, ticket.purge = "pending", doomed(ticket.missing)
+        ticket.state = "pending"
+        ticket.purge = ids_to_purge(ticket.missing)
         if time_slice.mode.is_rehearsal:
             ticket.changes = []
-            ticket.propagated = ticket.propagated if terms.planned is None else terms.planned_for(ticket.table)
+            if terms.planned is not None:
+                ticket.propagated = terms.planned_for(ticket.table)
     issue(services, tickets, time_slice)
 
 
 def _clear_problems_out_of_scope(services: Services, config: ResolvedConfig) -> None:
-    of_tables = (each for each in PROBLEMS.each(services.store) if paths.SEPARATOR in each.owner)
-    deletes = [PROBLEMS.delete(each) for each in of_tables if not config.may_write(each.owner)]
+    deletes = []
+    for raised in PROBLEMS.each(services.store):
+        is_of_a_table = paths.SEPARATOR in raised.owner
+        if is_of_a_table and not config.may_write(raised.owner):
+            deletes.append(PROBLEMS.delete(raised))
     for chunk in in_chunks(deletes, WRITES_PER_COMMIT):
         services.store.commit(chunk)

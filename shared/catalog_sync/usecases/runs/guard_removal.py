@@ -24,14 +24,17 @@ def held_domains(
     run: Run,
     time_slice: TimeSlice,
     missing: list[Missing],
-    bereft: Collection[str],
+    missing_from: Collection[str],
 ) -> dict[str, Problem]:
-    """Why each is held, by its ID. `bereft` are the tables that miss an asset or a term of their own."""
+    """Returns why each domain is held, by its ID. `missing_from` are the tables that miss an asset or a term."""
     counts = removal_guard.count_by_domain(missing)
-    in_doubt = {domain.id for domain, count in counts.items() if count > removal_guard.MAX_MISSING}
-    held = removal_guard.hold(counts, _synced_by_domain(services, config, in_doubt, time_slice)) if in_doubt else {}
+    at_risk = {domain.id for domain, count in counts.items() if count > removal_guard.MAX_MISSING}
+    held = {}
+    if at_risk:
+        synced = _synced_by_domain(services, config, at_risk, time_slice)
+        held = removal_guard.hold(counts, synced)
     if config.document.uses_terms and any(domain.id not in held for domain in counts):
-        held |= _term_costs(services, config, run, time_slice, missing, bereft).hold(already=held)
+        held |= _term_costs(services, config, run, time_slice, missing, missing_from).hold(already=held)
     return held
 
 
@@ -41,12 +44,12 @@ def _term_costs(
     run: Run,
     time_slice: TimeSlice,
     missing: list[Missing],
-    bereft: Collection[str],
+    missing_from: Collection[str],
 ) -> TermCosts:
     """The tables that would lose nothing are read only where the totals matter."""
     outlook = outlook_for_run(services, config, run, time_slice)
     costs = TermCosts(missing, outlook, with_links=config.glossary is not None)
-    affected = outlook.losers.union(bereft)
+    affected = outlook.losers.union(missing_from)
     for chunk in in_chunks(sorted(affected), BATCH_TABLES):
         for table_state in TABLE_STATES.values(services.store, chunk).values():
             costs.add(table_state)
@@ -69,10 +72,11 @@ def _synced_by_domain(
             synced[domain_id].add(member_id)
 
     for table_state in TABLE_STATES.each(services.store):
-        for source in table_state.sources if config.may_write(table_state.table) else ():
-            count(source.domain.id, source.asset_id)
-            for term in source.terms:
-                count(term.domain.id, term.id)
+        if config.may_write(table_state.table):
+            for asset in table_state.sources:
+                count(asset.domain.id, asset.asset_id)
+                for term in asset.terms:
+                    count(term.domain.id, term.id)
         time_slice.keep_leases()
     terms = (SELECTED_TERMS.one(services.store) or SelectedTerms()).terms
     for origin in ORIGINS.each(services.store):

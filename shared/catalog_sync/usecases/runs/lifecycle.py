@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import astuple, replace
+from dataclasses import replace
 from uuid import uuid4
 
 import structlog
@@ -50,13 +50,15 @@ def start_sync(
     retract: bool = False,
     config_version: int | None = None,
 ) -> Run:
-    """With `config_version`, only if that is still the saved one."""
+    """Starts a full sync or a plan. With `config_version`, it starts only if that is still the saved one."""
     if unsaved is not None and not dry_run:
         raise Invalid("'config' goes with 'dry_run' only. Save the configuration, then start the sync.")
     config = config_cache.current_config(services)
     _require_version(config.version, config_version)
     run = new_run(services, "plan" if dry_run else "sync", config.version, caller)
-    run, draft, wanted = replace(run, force=force, retract=retract), None, config.document
+    run = replace(run, force=force, retract=retract)
+    draft = None
+    wanted = config.document
     if unsaved is not None:
         draft, wanted = approved(services, unsaved, caller)
     elif dry_run:
@@ -78,9 +80,12 @@ def _require_version(saved: int, confirmed: int | None) -> None:
 
 
 def _saved_with_fresh_names(services: Services, run: Run) -> SavedConfig | None:
-    """Not judged again: a sync would go on without a mapping that is suspended, so its plan does too."""
+    """It is not validated again: a sync would go on without a suspended mapping, so its plan does too."""
     saved = CONFIGS.one(services.store, str(run.config_version))
-    return saved and replace(saved, names=config_cache.config_at_version(services, saved.version, run.started).names)
+    if saved is None:
+        return None
+    config = config_cache.config_at_version(services, saved.version, run.started)
+    return replace(saved, names=config.names)
 
 
 def new_run(services: Services, kind: RunKind, config_version: int, caller: str) -> Run:
@@ -101,8 +106,8 @@ def launch(services: Services, run: Run, writes: Sequence[Write] = (), confirmed
             if control.config_version != run.config_version:
                 raise Busy("The configuration was saved just now. Start the sync again.")
             lock = [CONTROL.put(replace(control, full_sync=run.id), expected)]
-        why = AuditContext("run", run.config_version, run.id, run.caller)
-        audit.commit_event(services, why, run.kind, None, "running", [*lock, *writes, _put(services, run)])
+        audit_context = AuditContext("run", run.config_version, run.id, run.caller)
+        audit.commit_event(services, audit_context, run.kind, None, "running", [*lock, *writes, _put(services, run)])
 
     # First, so that the lock is never held without a watchdog, wherever this process dies.
     queue_watch(services, run.id)
@@ -122,8 +127,10 @@ def queue_watch(services: Services, run_id: str) -> None:
 
 def wake(services: Services, run: Run) -> None:
     """Queues all that the run has left to do. Doing it twice is harmless."""
-    pending = TICKETS.each(services.store, prefix=f"{run.id}|pending|") if run.phase in ("syncing", "removing") else ()
-    batches = list(in_batches((ticket.table, ticket.width) for ticket in pending))
+    batches = []
+    if run.phase in ("syncing", "removing"):
+        pending = TICKETS.each(services.store, prefix=f"{run.id}|pending|")
+        batches = list(in_batches((ticket.table, ticket.width) for ticket in pending))
     # Quotas are per region. In the order of their names, all batches under way would be in one.
     random.Random(run.id).shuffle(batches)
     syncs = [SyncJob(tables=batch, cause=CAUSES[run.kind], run_id=run.id, lane="bulk") for batch in batches]
@@ -142,7 +149,7 @@ def release_waiting_work(services: Services) -> None:
 
 
 def update_run(services: Services, run_id: str, change: Callable[[Run], Run]) -> Run | None:
-    """None where it has ended meanwhile."""
+    """Changes the stored run and returns it, or None if it has ended meanwhile."""
 
     def attempt() -> Run | None:
         stored = RUNS.get(services.store, [run_id]).get(run_id)
@@ -159,9 +166,10 @@ def end_run(services: Services, run_id: str, state: RunState, message: str = "",
     run = mark_ended(services, run_id, state, message, caller)
     if run is None or run.dry_run:
         return
-    if state != "cancelled":
-        failure = [Problem("run_failed", "", f"The {run.kind} {run.id} failed. {message}")]
-        problems.report(services, "runs", failure if state == "failed" else [])
+    if state == "failed":
+        problems.report(services, "runs", [Problem("run_failed", "", f"The {run.kind} {run.id} failed. {message}")])
+    elif state != "cancelled":
+        problems.report(services, "runs", [])
     if run.kind == "sync":
         release_waiting_work(services)
 
@@ -204,7 +212,9 @@ def list_runs(services: Services, size: int, token: str) -> Page[Run]:
 
 
 def run_changes(services: Services, run: Run, path: str, size: int, token: str) -> Page[Change]:
-    prefix = f"{run.id}|{beneath(path) if path else ''}"
+    prefix = f"{run.id}|"
+    if path:
+        prefix += beneath(path)
 
     def read(position: Position) -> Iterator[tuple[Position, Sequence[Change]]]:
         tickets = TICKETS.scan(services.store, "second", prefix, after=position, page_size=50)
@@ -214,20 +224,25 @@ def run_changes(services: Services, run: Run, path: str, size: int, token: str) 
 
 
 def run_problems(services: Services, run: Run, size: int, token: str) -> Page[Listed]:
-    """What the run met. A plan raises no problems, so this is the only place that shows its."""
+    """Lists the problems that the run met. A plan raises none, so its problems are shown only here."""
     summed_up = RUN_PROBLEMS.one(services.store, run.id)
-    return page_of_list(summed_up.listed if summed_up else _problems_met(services, run), size, token)
+    if summed_up:
+        return page_of_list(summed_up.listed, size, token)
+    return page_of_list(_problems_met(services, run), size, token)
 
 
 def sum_up_problems(services: Services, run: Run) -> None:
-    """Once, as the run closes, so that showing them does not read a ticket for every table that had one."""
+    """Stores the run's problems as it closes, so that showing them does not read a ticket for every table."""
     summary = RunProblems(run.id, _problems_met(services, run))
     services.store.commit([RUN_PROBLEMS.put(summary, expires=audit.expiry(services))])
 
 
 def _problems_met(services: Services, run: Run) -> list[Listed]:
-    tickets = TICKETS.find(services.store, [f"{run.id}:problems"])
-    return problems.grouped(Raised(each.table, problem, run.started) for each in tickets for problem in each.problems)
+    met = []
+    for ticket in TICKETS.find(services.store, [f"{run.id}:problems"]):
+        for problem in ticket.problems:
+            met.append(Raised(ticket.table, problem, run.started))
+    return problems.grouped(met)
 
 
 def _counted(services: Services, run: Run) -> Run:
@@ -236,8 +251,14 @@ def _counted(services: Services, run: Run) -> Run:
         return replace(run, counts=_counts(services, run.id, finished_with_changes))
     if run.state in ("cancelled", "failed"):
         # Batches that were under way close their tickets after the run's end. Old tickets expire, so no count may fall.
-        highest = map(max, astuple(run.counts), astuple(_outcome(services, run.id)))
-        return replace(run, counts=Counts(*highest))
+        now = _outcome(services, run.id)
+        highest = Counts(
+            total=max(run.counts.total, now.total),
+            changed=max(run.counts.changed, now.changed),
+            unchanged=max(run.counts.unchanged, now.unchanged),
+            failed=max(run.counts.failed, now.failed),
+        )
+        return replace(run, counts=highest)
     return run
 
 
@@ -257,4 +278,6 @@ def _counts(services: Services, run_id: str, changed: int) -> Counts:
 
 
 def _put(services: Services, run: Run, expect: str | None = None) -> Write:
-    return RUNS.put(run, expect, expires=None if run.state == "running" else audit.expiry(services))
+    if run.state == "running":
+        return RUNS.put(run, expect)
+    return RUNS.put(run, expect, expires=audit.expiry(services))

@@ -1,4 +1,4 @@
-"""The daily repair: a run over every table synced before, which takes no lock."""
+"""Starts the daily repair, which is a run over every table that was synced before. It takes no lock."""
 
 from catalog_sync.rules.runs.run import Run
 from catalog_sync.usecases.config import config_cache
@@ -7,8 +7,11 @@ from catalog_sync.usecases.services import Services
 
 
 def start_repair(services: Services) -> Run | None:
-    """None where one is still running, or there is nothing to write."""
+    """Returns None if a repair is still running, or there is nothing to write."""
     config = config_cache.current_config(services)
-    if not config.document.writes_anything or any(run.kind == "repair" for run in lifecycle.running(services)):
+    if not config.document.writes_anything:
         return None
-    return lifecycle.launch(services, lifecycle.new_run(services, "repair", config.version, "scheduler"))
+    if any(run.kind == "repair" for run in lifecycle.running(services)):
+        return None
+    repair = lifecycle.new_run(services, "repair", config.version, "scheduler")
+    return lifecycle.launch(services, repair)

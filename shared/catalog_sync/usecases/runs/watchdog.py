@@ -1,4 +1,4 @@
-"""The watchdog, which sees to it that every run ends."""
+"""Sees to it that every run ends: wakes a run that has stalled, and fails one that stays stalled."""
 
 from dataclasses import replace
 
@@ -14,17 +14,23 @@ MAX_STALLS = 15
 
 
 def watch_run(services: Services, run_id: str) -> None:
-    run, now = RUNS.one(services.store, run_id), services.clock.now()
+    run = RUNS.one(services.store, run_id)
+    now = services.clock.now()
     if run is None or run.state != "running":
         return
     lifecycle.queue_watch(services, run_id)
     if now - run.watched < lifecycle.WATCH_SECONDS / 2:
         return
-    progress = f"{run.phase}/{run.slices}/{TICKETS.count(services.store, prefix=f'{run_id}|pending|')}"
+    pending = TICKETS.count(services.store, prefix=f"{run_id}|pending|")
+    progress = f"{run.phase}/{run.slices}/{pending}"
     is_blocked = waiting.is_blocked(read_control(services), run)
     # A lease is no excuse: a step that kills its worker takes one anew each time it is delivered.
-    stalls = 0 if is_blocked or progress != run.progress else run.stalls + 1
-    cause = run.interruption if stalls else ""
+    if is_blocked or progress != run.progress:
+        stalls = 0
+        cause = ""
+    else:
+        stalls = run.stalls + 1
+        cause = run.interruption
     lifecycle.update_run(
         services,
         run_id,
@@ -32,15 +38,15 @@ def watch_run(services: Services, run_id: str) -> None:
     )
     if stalls > MAX_STALLS:
         message = f"It made no progress in {MAX_STALLS} minutes, while {run.phase}."
-        lifecycle.end_run(
-            services, run_id, "failed", f"{message} It kept starting over. {cause}." if cause else message
-        )
+        if cause:
+            message += f" It kept starting over. {cause}."
+        lifecycle.end_run(services, run_id, "failed", message)
     elif stalls and not is_leased(services, f"run:{run_id}"):
         lifecycle.wake(services, run)
 
 
 def watch_overdue_runs(services: Services) -> None:
-    """In case a watchdog's own task was lost."""
+    """Queues a watchdog for each run that has not been watched lately, in case its own was lost."""
     for run in lifecycle.running(services):
         if services.clock.now() - run.watched > 3 * lifecycle.WATCH_SECONDS:
             lifecycle.queue_watch(services, run.id)

@@ -1,4 +1,4 @@
-"""Catalog entries have no etag, so whoever writes to a table first holds its lease."""
+"""Leases keep two workers from writing to one table at once. They are needed because catalog entries have no etag."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -24,9 +24,10 @@ class Lease:
     def commit(self, writes: Sequence[Write] = ()) -> list[str]:
         """Returns each write's new version."""
         note = _fresh_note(self._services, self._note.name)
-        self._version, *versions = self._services.store.commit([LEASES.put(note, self._version), *writes])
+        versions = self._services.store.commit([LEASES.put(note, self._version), *writes])
+        self._version = versions[0]
         self._note = note
-        return versions
+        return versions[1:]
 
     def keep(self) -> None:
         """Makes sure that the next call's timeout fits inside the lease."""
@@ -45,7 +46,7 @@ class Lease:
 
 
 class PretendedLease(Lease):
-    """A plan's. It keeps nobody out, and stores nothing that is committed through it."""
+    """The lease that a plan gets. It keeps nobody out, and stores nothing that is committed through it."""
 
     def __init__(self) -> None:
         pass
@@ -62,7 +63,7 @@ class PretendedLease(Lease):
 
 @contextmanager
 def leasing(services: Services, names: Iterable[str], lane: Lane | None = None) -> Iterator[dict[str, Lease]]:
-    """Takes those that are free. Edits also take those of bulk work that has not yet committed to a write."""
+    """Takes the leases that are free. An edit also takes those of bulk work that has not committed to a write."""
     wanted = list(names)
     leases = until_uncontended(lambda: _take(services, wanted, lane))
     try:
@@ -78,14 +79,27 @@ def is_leased(services: Services, name: str) -> bool:
 
 
 def _take(services: Services, names: list[str], lane: Lane | None) -> dict[str, Lease]:
-    held, now = LEASES.get(services.store, names), services.clock.now()
-    firm = {
-        name for name, each in held.items() if each.value.until > now and not (each.value.gives_way and lane == "edits")
-    }
-    notes = [_fresh_note(services, name, gives_way=lane == "bulk") for name in names if name not in firm]
-    puts = [LEASES.put(note, held[note.name].version if note.name in held else ABSENT) for note in notes]
-    versions = services.store.commit(puts) if puts else []
+    stored = LEASES.get(services.store, names)
+    now = services.clock.now()
+    notes = []
+    puts = []
+    for name in names:
+        expected = ABSENT
+        if held := stored.get(name):
+            if not _can_take_over(held.value, now, lane):
+                continue
+            expected = held.version
+        note = _fresh_note(services, name, gives_way=lane == "bulk")
+        notes.append(note)
+        puts.append(LEASES.put(note, expected))
+    if not puts:
+        return {}
+    versions = services.store.commit(puts)
     return {note.name: Lease(services, note, version) for note, version in zip(notes, versions, strict=True)}
+
+
+def _can_take_over(held: LeaseNote, now: float, lane: Lane | None) -> bool:
+    return held.until <= now or (held.gives_way and lane == "edits")
 
 
 def _fresh_note(services: Services, name: str, gives_way: bool = False) -> LeaseNote:

@@ -39,7 +39,7 @@ class TimeSlice:
         return replace(self, run=run, mode=write_mode(self.services, run))
 
     def carry_out(self, work: Callable[[], None]) -> ContinueLater | None:
-        """None once the work is done."""
+        """Runs the work, and returns None if it got to its end."""
         try:
             work()
         except (Interrupted, Throttled) as stop:

@@ -1,4 +1,4 @@
-"""Work that cannot go on now waits in the store: during a pause, a full sync or an outage."""
+"""Parks jobs in the store while they cannot go on: during a pause, a full sync or an outage."""
 
 from contextlib import suppress
 
@@ -12,19 +12,24 @@ from catalog_sync.usecases.state.jobs import DrainJob, Job
 from catalog_sync.usecases.state.repository import Stored
 
 RETRY_SECONDS = 30
-_LEAST_REST_SECONDS = 16
+_MIN_RETRY_DELAY_SECONDS = 16
 
 
 def is_blocked(control: Control, run: Run | None = None) -> bool:
+    """Says whether work must wait. A plan never does, and a full sync goes on only while it holds the lock."""
     if run and run.dry_run:
         return False
-    return control.paused or control.full_sync != (run.id if run and run.kind == "sync" else None)
+    if control.paused:
+        return True
+    if run and run.kind == "sync":
+        return control.full_sync != run.id
+    return control.full_sync is not None
 
 
 def park(services: Services, job: Job) -> None:
-    """Until the pause or the full sync ends."""
+    """Stores the job until the pause or the full sync ends."""
     if earlier := WAITING.one(services.store, job.identity):
-        # Its twin may have raised a problem, which only a last attempt clears.
+        # The same job, parked earlier, may have raised a problem, which only a last attempt clears.
         job = job.but(attempt=max(job.attempt, earlier.job.attempt))
     _put(services, job)
     if not is_blocked(read_control(services)):
@@ -34,11 +39,11 @@ def park(services: Services, job: Job) -> None:
 
 def wait_out_failure(services: Services, job: Job) -> None:
     _put(services, job)
-    jobs.queue_once(services, [DrainJob()], RETRY_SECONDS, delay=_LEAST_REST_SECONDS)
+    jobs.queue_once(services, [DrainJob()], RETRY_SECONDS, delay=_MIN_RETRY_DELAY_SECONDS)
 
 
 def forget(services: Services, stored: Stored[Waiting]) -> None:
-    """Unless it has been put back since it was read."""
+    """Deletes the parked job, unless it has been put back since it was read."""
     with suppress(Contended):
         services.store.commit([WAITING.delete(stored.value, stored.version)])
 

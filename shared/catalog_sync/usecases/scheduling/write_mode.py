@@ -1,4 +1,4 @@
-"""Whether work leaves a trace, which is chosen once, when it starts.
+"""The write mode says whether work really writes. It is chosen once, when the work starts.
 
 A plan goes through the same code as a sync. It is handed a `Rehearsal`, whose writes do nothing and whose leases are
 always free. What a plan does store, such as its tickets, is committed without going through the mode.

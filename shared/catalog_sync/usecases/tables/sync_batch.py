@@ -1,4 +1,7 @@
-"""The loop. It is the only writer to tables, whatever asked for the work."""
+"""Syncs a batch of tables: takes their leases, reads Collibra for them all, and hands each to `sync_table`.
+
+Every write to a table goes through here, whatever asked for the work.
+"""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -7,7 +10,7 @@ from dataclasses import replace
 from catalog_sync.parallel import in_parallel
 from catalog_sync.ports.pacing import current_lane
 from catalog_sync.rules.assets import linking
-from catalog_sync.rules.assets.table_assets import TableAssets
+from catalog_sync.rules.assets.table_assets import Rename, TableAssets
 from catalog_sync.rules.config.resolved import ResolvedConfig
 from catalog_sync.rules.model.collibra import HeldTerm
 from catalog_sync.rules.model.table_state import AuditContext, TableState
@@ -38,7 +41,7 @@ from catalog_sync.usecases.tables.unit_of_work import RehearsedUnitOfWork, Table
 def sync_batch(
     services: Services, job: SyncJob, resolution: Resolution | None = None, caller: str | None = None
 ) -> list[Outcome]:
-    """Has no outcome for a table that is somebody else's turn, not ours to write, or left to the queue."""
+    """Returns no outcome for a table that another worker holds, that is not ours, or that is left to the queue."""
     with claiming(services, job) as claim:
         while True:
             with suppress(NoRoom):
@@ -55,10 +58,12 @@ def _sync_claimed(
     services: Services, job: SyncJob, claim: Claim, resolution: Resolution | None, caller: str | None
 ) -> list[Outcome]:
     control = read_control(services)
-    run = RUNS.one(services.store, job.run_id) if job.run_id else None
-    if job.run_id and (run is None or run.state != "running"):
-        follow_ups.pick_up_loose_ends(services, job, _tickets(services, run, job.tables).values())
-        return []
+    run = None
+    if job.run_id:
+        run = RUNS.one(services.store, job.run_id)
+        if run is None or run.state != "running":
+            follow_ups.pick_up_loose_ends(services, job, _tickets(services, run, job.tables).values())
+            return []
     if waiting.is_blocked(control, run):
         follow_ups.hold_back(services, job, run)
         return []
@@ -70,47 +75,69 @@ def _sync_claimed(
     with mode.leasing(tables, job.lane) as leases:
         free = list(leases)
         tickets = _tickets(services, run, free)
-        due = [table for table in free if not run or (table in tickets and tickets[table].state == "pending")]
+        due = _due_tables(run, free, tickets)
         follow_ups.pick_up_loose_ends(services, job, tickets.values())
-        claim.expect({table: tickets[table].width if run else 0 for table in due})
+        claim.expect(due)
         with services.cache(Widths).reading:
-            units_of_work = _open_units_of_work(services, mode, due, leases, tickets)
+            units_of_work = _open_units_of_work(services, mode, list(due), leases, tickets)
             claim.recorded({table: work.table_state.width for table, work in units_of_work.items()})
         snapshots = _snapshots(services, config, job, run, mode, units_of_work, resolution)
-        claim.found(
-            {snapshot.table: max(len(snapshot.assets.live), snapshot.table_state.width) for snapshot in snapshots}
-        )
-        why = AuditContext(job.cause, config.version, job.run_id, caller)
-        batch = BatchContext(job, run, mode, why, services.clock.now())
+        claim.found({snapshot.table: _width(snapshot) for snapshot in snapshots})
+        audit_context = AuditContext(job.cause, config.version, job.run_id, caller)
+        batch = BatchContext(job, run, mode, audit_context, services.clock.now())
         outcomes = _sync_tables(services, batch, snapshots, units_of_work)
-    follow_ups.follow_up(services, batch, outcomes, busy=[table for table in tables if table not in free])
+    busy = [table for table in tables if table not in free]
+    follow_ups.follow_up(services, batch, outcomes, busy=busy)
     return outcomes
+
+
+def _due_tables(run: Run | None, tables: list[str], tickets: dict[str, Ticket]) -> dict[str, int]:
+    """Returns the tables that are still to be synced, each with its width. Only a run's ticket knows that."""
+    if run is None:
+        return dict.fromkeys(tables, 0)
+    due = {}
+    for table in tables:
+        ticket = tickets.get(table)
+        if ticket and ticket.state == "pending":
+            due[table] = ticket.width
+    return due
+
+
+def _width(snapshot: TableSnapshot) -> int:
+    return max(len(snapshot.assets.live), snapshot.table_state.width)
 
 
 def _sync_tables(
     services: Services, batch: BatchContext, snapshots: list[TableSnapshot], units_of_work: dict[str, TableUnitOfWork]
 ) -> list[Outcome]:
-    """An asset's oldest link goes first, because a conflict found there halts its other tables."""
+    """The table of an asset's oldest external ID goes first, because a conflict there halts its other tables."""
 
     def sync(snapshot: TableSnapshot) -> Outcome:
         return sync_table(services, batch, snapshot, units_of_work[snapshot.table])
 
-    copies = {
-        snapshot.table: snapshot
-        for snapshot in snapshots
-        if not all(each.is_oldest_link for each in snapshot.assets.live)
-    }
-    outcomes = in_parallel(sync, [snapshot for snapshot in snapshots if snapshot.table not in copies])
-    conflicts = [conflict for work in units_of_work.values() for conflict in work.table_state.conflicts]
-    for table, live in linking.with_halts(
-        {table: snapshot.assets.live for table, snapshot in copies.items()}, conflicts
-    ).items():
+    originals = []
+    copies = {}
+    for snapshot in snapshots:
+        if all(asset.is_oldest_link for asset in snapshot.assets.live):
+            originals.append(snapshot)
+        else:
+            copies[snapshot.table] = snapshot
+    outcomes = in_parallel(sync, originals)
+
+    conflicts = []
+    for work in units_of_work.values():
+        conflicts.extend(work.table_state.conflicts)
+    assets_of_copies = {table: snapshot.assets.live for table, snapshot in copies.items()}
+    for table, live in linking.with_halts(assets_of_copies, conflicts).items():
         copies[table].assets.live = live
     return outcomes + in_parallel(sync, list(copies.values()))
 
 
 def _tickets(services: Services, run: Run | None, tables: Iterable[str]) -> dict[str, Ticket]:
-    found = TICKETS.values(services.store, (ticket_key(run.id, table) for table in tables)) if run else {}
+    if run is None:
+        return {}
+    keys = [ticket_key(run.id, table) for table in tables]
+    found = TICKETS.values(services.store, keys)
     return {ticket.table: ticket for ticket in found.values()}
 
 
@@ -147,18 +174,22 @@ def _snapshots(
         retract=retract, describe_datasets=services.settings.dataset_descriptions, resolution=resolution
     )
 
-    def snapshot(table_state: TableState) -> TableSnapshot:
-        assets, terms = read.by_table[table_state.table], propagated.get(table_state.table, ())
-        terms_only = not _values_are_due(job.cause, table_state, assets)
-        return TableSnapshot(config, table_state, assets, replace(options, terms_only=terms_only), terms, published)
-
-    return [snapshot(table_state) for table_state in table_states.values()]
+    snapshots = []
+    for table_state in table_states.values():
+        assets = read.by_table[table_state.table]
+        terms = propagated.get(table_state.table, ())
+        table_options = replace(options, terms_only=not _values_are_due(job.cause, table_state, assets))
+        snapshots.append(TableSnapshot(config, table_state, assets, table_options, terms, published))
+    return snapshots
 
 
 def _follow_renames(services: Services, config: ResolvedConfig, mode: WriteMode, read: CollibraRead) -> None:
     """Done first, because once a table's state has forgotten a renamed asset, nothing else leads to its new table."""
-    moved = {table for assets in read.by_table.values() for table in assets.moved}
-    renames = {rename for assets in read.by_table.values() for rename in assets.renames}
+    moved: set[str] = set()
+    renames: set[Rename] = set()
+    for assets in read.by_table.values():
+        moved.update(assets.moved)
+        renames.update(assets.renames)
     mode.queue(jobs.sync_jobs(moved, "hint"))
     mode.commit(read.relinks)
     if renames and config.document.propagation is not None and not mode.is_rehearsal:
@@ -176,10 +207,9 @@ def _propagated(
     services: Services, config: ResolvedConfig, units_of_work: dict[str, TableUnitOfWork]
 ) -> dict[str, tuple[HeldTerm, ...]]:
     terms: dict[str, tuple[HeldTerm, ...]] = {}
-    for table, attribution in ATTRIBUTIONS.values(
-        services.store, units_of_work if config.document.uses_terms else ()
-    ).items():
-        terms[table] = attribution.terms
+    if config.document.uses_terms:
+        for table, attribution in ATTRIBUTIONS.values(services.store, units_of_work).items():
+            terms[table] = attribution.terms
     for table, work in units_of_work.items():
         if work.ticket and work.ticket.propagated is not None:
             terms[table] = work.ticket.propagated

@@ -33,8 +33,8 @@ class Bursts:
         with self._lock:
             bursts = self._ongoing(now)
             for table in tables:
-                began = bursts[table].began if table in bursts else now
-                bursts[table] = _Burst(began, now)
+                ongoing = bursts.get(table, _Burst(now, now))
+                bursts[table] = _Burst(ongoing.began, now)
             self._by_table = bursts
 
     def absorb(self, job: SyncJob) -> bool:

@@ -64,7 +64,8 @@ def _run(services: Services, job: Job) -> bool | ContinueLater:
             outcomes = sync_batch(services, job)
             if len(outcomes) < len(job.tables):
                 services.cache(Bursts).note(set(job.tables) - {each.table for each in outcomes})
-            return not outcomes or not all(each.failed for each in outcomes)
+            if outcomes and all(each.failed for each in outcomes):
+                return False
         case ResolveJob():
             if at_once := resolve_hint(services, job):
                 dispatch(services, at_once)
@@ -101,7 +102,9 @@ def _collibra_answers(services: Services) -> bool:
 
 
 def _path_of(job: Job) -> str:
-    return paths.common_parent(job.tables) if isinstance(job, SyncJob | ResolveJob) else ""
+    if isinstance(job, SyncJob | ResolveJob):
+        return paths.common_parent(job.tables)
+    return ""
 
 
 def _give_up(services: Services, job: Job, problem: Problem) -> None:
@@ -121,10 +124,13 @@ def _give_up(services: Services, job: Job, problem: Problem) -> None:
 
 
 def _fail_tickets(services: Services, job: SyncJob, run_id: str, problem: Problem) -> None:
-    found = TICKETS.values(services.store, (ticket_key(run_id, table) for table in job.tables)).values()
+    keys = [ticket_key(run_id, table) for table in job.tables]
+    found = TICKETS.values(services.store, keys).values()
     pending = [ticket for ticket in found if ticket.state == "pending"]
     for ticket in pending:
-        ticket.state, ticket.unread, ticket.problems = "failed", True, [replace(problem, path=ticket.table)]
+        ticket.state = "failed"
+        ticket.unread = True
+        ticket.problems = [replace(problem, path=ticket.table)]
     services.store.commit([ticket_put(services, ticket) for ticket in pending])
     if run := RUNS.one(services.store, run_id):
         follow_ups.advance_if_done(services, run)

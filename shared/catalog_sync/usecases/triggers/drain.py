@@ -38,4 +38,5 @@ def _probe(services: Services, dispatch: Dispatch) -> bool:
         waiting.forget(services, stored)
         return got_through
 
-    return any(in_parallel(gets_through, list(islice(WAITING.scan(services.store, page_size=PROBES), PROBES))))
+    oldest = list(islice(WAITING.scan(services.store, page_size=PROBES), PROBES))
+    return any(in_parallel(gets_through, oldest))

@@ -70,8 +70,10 @@ def _catch_up(services: Services, time_slice: TimeSlice) -> float:
     while (is_first_window or checkpoint.reached < now) and not time_slice.is_over:
         end = min(now, checkpoint.reached + WINDOW_SECONDS)
         seen = _read_window(services, config, checkpoint, end, time_slice)
-        # Once a poll, or servers that disagree on the time could send it back and forth for ever.
-        measured = services.collibra.clock_offset() if is_first_window else None
+        # The offset is taken once a poll, or servers that disagree on the time could keep the loop going for ever.
+        measured = None
+        if is_first_window:
+            measured = services.collibra.clock_offset()
         checkpoint = checkpoint.after_reading(end, seen, measured)
         _save(time_slice, checkpoint)
         is_first_window = False
@@ -86,13 +88,17 @@ def _read_window(
     services: Services, config: ResolvedConfig, checkpoint: PollerCheckpoint, end: float, time_slice: TimeSlice
 ) -> dict[str, float]:
     """Publishes what is new, and returns all the activities seen."""
-    seen, ids, containers = dict(checkpoint.seen), dict[str, None](), set[str]()
+    seen = dict(checkpoint.seen)
+    # A dict keeps the order in which they came, so that a table's columns tend to share a message.
+    ids: dict[str, None] = {}
+    containers: set[str] = set()
     for page in services.collibra.activities(checkpoint.resume_at, end + checkpoint.offset):
         fresh: list[Activity] = [each for each in page if each.id not in seen]
-        seen |= {each.id: each.at for each in fresh}
-        # In the order in which they came, so that a table's columns tend to share a message.
-        ids |= dict.fromkeys(each for activity in fresh for each in sorted(activity.mentioned_ids))
-        containers.update(*(activity.owners_changed_on for activity in fresh))
+        for activity in fresh:
+            seen[activity.id] = activity.at
+            for asset_id in sorted(activity.mentioned_ids):
+                ids[asset_id] = None
+            containers.update(activity.owners_changed_on)
         time_slice.keep_leases()
     services.publisher.publish(_messages("asset_ids", ids))
     if containers and config.needs.inherited_owners:
@@ -102,14 +108,16 @@ def _read_window(
 
 
 def _messages(key: str, names: Iterable[str]) -> Iterator[bytes]:
-    return (json.dumps({key: chunk}).encode() for chunk in in_chunks(list(names), MAX_NAMES))
+    for chunk in in_chunks(list(names), MAX_NAMES):
+        yield json.dumps({key: chunk}).encode()
 
 
 def _save_initial_config(services: Services) -> None:
     if not services.settings.initial_config or read_control(services).config_version:
         return
     try:
-        save_config(services, gzip.decompress(base64.b64decode(services.settings.initial_config)), "deployment", 0)
+        document = gzip.decompress(base64.b64decode(services.settings.initial_config))
+        save_config(services, document, "deployment", 0)
     except Outdated:
         return
     except Invalid as invalid:

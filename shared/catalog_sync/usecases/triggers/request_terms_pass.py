@@ -1,4 +1,4 @@
-"""Tells the terms stage of a hint, unless the hint cannot matter to it. Most are edits of tables that hold no term."""
+"""Asks for a pass over the terms after a hint, unless it cannot matter. Most hints are for tables without terms."""
 
 from catalog_sync.rules.config.resolved import ResolvedConfig
 from catalog_sync.rules.model.collibra import AssetName
@@ -24,7 +24,8 @@ def request_terms_pass(
     services: Services, config: ResolvedConfig, job: ResolveJob, assets: list[AssetName], tables: set[str]
 ) -> None:
     terms = {asset.id for asset in assets if asset.type_id in config.types.terms}
-    unreturned = set(job.asset_ids) - {asset.id for asset in assets}
+    returned = {asset.id for asset in assets}
+    unreturned = set(job.asset_ids) - returned
     if next(TABLE_SUMMARIES.find(services.store, map(term_tag, unreturned)), None):
         terms |= unreturned
     if config.document.propagation is None:
@@ -35,8 +36,9 @@ def request_terms_pass(
     # First, because a pass that is under way may have read Collibra before this edit, and not stored that yet.
     is_under_way = LEASES.one(services.store, PROPAGATION_LEASE) is not None
     selected = SELECTED_TERMS.one(services.store) or SelectedTerms()
-    fed = {origin.table for origin in ORIGINS.find(services.store, [*unreturned, *(asset.id for asset in assets)])}
-    tables = set(filter(is_table, tables)) | fed
+    asset_ids = [*unreturned, *returned]
+    fed = {origin.table for origin in ORIGINS.find(services.store, asset_ids)}
+    tables = {table for table in tables if is_table(table)} | fed
     if not (terms or tables or unreturned):
         return
     look_up = 0 < len(job.tables) <= BATCH_TABLES

@@ -29,23 +29,31 @@ def resolve_hint(services: Services, job: ResolveJob) -> SyncJob | None:
     config = config_cache.config_at_version(services, control.config_version)
     if not config.document.writes_anything:
         return None
-    assets = services.collibra.identify(job.asset_ids) if job.asset_ids else []
+    assets = []
+    if job.asset_ids:
+        assets = services.collibra.identify(job.asset_ids)
     if any(asset.type_id not in config.types for asset in assets):
         config = config_cache.config_at_version(services, control.config_version, loaded_since=started)
-    named = {*job.tables, *filter(None, map(config.table_of, assets))}
-    ids = {*job.asset_ids, *(asset.id for asset in assets)}
-    tables = named | _once_fed_by(services, config, ids, assets) | _linked_to(services, ids, named)
+    named = set(job.tables)
+    ids = set(job.asset_ids)
+    for asset in assets:
+        ids.add(asset.id)
+        if table := config.table_of(asset):
+            named.add(table)
+    tables = named | _once_fed_by(services, config, ids, assets) | _named_by_external_ids(services, ids, named)
     if config.document.uses_terms:
         request_terms_pass(services, config, job, assets, tables)
     ours = [table for table in tables if config.may_write(table)]
     syncs = jobs.sync_jobs(ours, "hint", verify_links=len(ours) <= BATCH_TABLES)
     if len(ours) > MAX_TABLES_AT_ONCE:
         is_import = len(job.asset_ids) > jobs.MAX_EDITED
-        jobs.queue(services, (each.but(lane="bulk") if is_import else each for each in syncs))
+        if is_import:
+            syncs = [each.but(lane="bulk") for each in syncs]
+        jobs.queue(services, syncs)
         return None
-    if syncs and services.cache(Bursts).absorb(syncs[0]):
+    if not syncs or services.cache(Bursts).absorb(syncs[0]):
         return None
-    return syncs[0].but(at_once=True) if syncs else None
+    return syncs[0].but(at_once=True)
 
 
 def _once_fed_by(services: Services, config: ResolvedConfig, asset_ids: set[str], assets: list[AssetName]) -> set[str]:
@@ -53,11 +61,17 @@ def _once_fed_by(services: Services, config: ResolvedConfig, asset_ids: set[str]
     ids_by_table: dict[str | None, list[str]] = defaultdict(list)
     for asset in sorted(assets, key=lambda asset: asset.full_name):
         ids_by_table[config.table_of(asset)].append(asset.id)
-    strays = ids_by_table.pop(None, []) + sorted(asset_ids - {asset.id for asset in assets})
-    return services.cache(Widths).tables_tagged([*ids_by_table.values(), *([each] for each in strays)])
+    without_a_table = ids_by_table.pop(None, [])
+    unreturned = sorted(asset_ids - {asset.id for asset in assets})
+    groups = list(ids_by_table.values())
+    for asset_id in without_a_table + unreturned:
+        groups.append([asset_id])
+    return services.cache(Widths).tables_tagged(groups)
 
 
-def _linked_to(services: Services, asset_ids: set[str], own_tables: set[str]) -> set[str]:
-    """The tables that users have linked the assets to."""
-    tags = [*asset_ids, *(table_tag("from", table) for table in own_tables)]
-    return {link.table for link in EXTERNAL_IDS.find(services.store, tags) if link.table}
+def _named_by_external_ids(services: Services, asset_ids: set[str], own_tables: set[str]) -> set[str]:
+    """The tables that the assets' external IDs name."""
+    tags = list(asset_ids)
+    tags += [table_tag("from", table) for table in own_tables]
+    external_ids = EXTERNAL_IDS.find(services.store, tags)
+    return {each.table for each in external_ids if each.table}

@@ -1,1 +1,1 @@
-"""Publishes Collibra's terms to the catalog's glossary, and lists the links to them."""
+"""Publishes Collibra's terms to the catalog's glossary, and lists the term links to them."""

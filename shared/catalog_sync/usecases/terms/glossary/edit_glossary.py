@@ -22,7 +22,7 @@ TARGET = "glossary"
 class Editor:
     services: Services
     contents: Contents
-    why: AuditContext
+    audit_context: AuditContext
     time_slice: TimeSlice
     problems: list[Problem] = field(default_factory=list)
     _refused: set[str] = field(default_factory=set)
@@ -83,7 +83,7 @@ class Editor:
         except Refused as refused:
             return refused.detail
         self.time_slice.note_progress()
-        audit.commit_event(self.services, self.why, TARGET, old and asdict(old), asdict(item))
+        audit.commit_event(self.services, self.audit_context, TARGET, old and asdict(old), asdict(item))
         return None
 
     def _send(self, item: GlossaryItem, is_new: bool) -> None:
@@ -96,4 +96,4 @@ class Editor:
         self.time_slice.before_write()
         self.services.glossary.delete(item.name)
         self.time_slice.note_progress()
-        audit.commit_event(self.services, self.why, TARGET, asdict(item), None)
+        audit.commit_event(self.services, self.audit_context, TARGET, asdict(item), None)

@@ -1,4 +1,4 @@
-"""Lists a glossary's links from the terms' side, which takes far fewer calls than asking table by table."""
+"""Lists a glossary's term links from the terms' side, which takes far fewer calls than asking table by table."""
 
 from collections.abc import Iterable
 from itertools import product
@@ -42,27 +42,37 @@ def take_link_inventory(services: Services, config: ResolvedConfig, run: Run, ti
 
 
 def differs(inventory: LinkInventory, table: str, known: Iterable[KnownTermLink]) -> bool:
-    found = {(column, inventory.terms[number], is_ours) for column, number, is_ours in inventory.links.get(table, ())}
-    believed = {(link.column.lower(), link.term, plan_links.is_ours(link.name)) for link in known}
-    return found != {
-        (column, term, is_ours) for column, term, is_ours in believed if is_ours or term in inventory.terms
-    }
+    """Says whether the catalog has other term links on the table than its state remembers."""
+    found = set()
+    for column, number, is_ours in inventory.links.get(table, ()):
+        found.add((column, inventory.terms[number], is_ours))
+    remembered = set()
+    for link in known:
+        is_ours = plan_links.is_ours(link.name)
+        if is_ours or link.term in inventory.terms:
+            remembered.add((link.column.lower(), link.term, is_ours))
+    return found != remembered
 
 
 def _begin(services: Services, config: ResolvedConfig, glossary: str, run: Run) -> LinkInventory:
-    started, contents = services.clock.now(), read_glossary(services, glossary)
+    started = services.clock.now()
+    contents = read_glossary(services, glossary)
     # Those published before include the ones whose Collibra term is missing now.
-    terms = {*contents.own_terms(), *published_in(services, glossary).among(contents.terms).terms.values()}
+    published = published_in(services, glossary).among(contents.terms)
+    terms = {*contents.own_terms(), *published.terms.values()}
     if len(terms) < len(contents.terms):
-        known = services.collibra.terms(config.types.terms, None)
-        terms.update(name for term in known for name in contents.standing_for(term))
-    locations = link_locations(services) if terms else []
-    return LinkInventory(run.id, started, sorted(terms), list(product(range(len(terms)), locations)))
+        for term in services.collibra.terms(config.types.terms, None):
+            terms.update(contents.standing_for(term))
+    to_read = []
+    if terms:
+        to_read = list(product(range(len(terms)), link_locations(services)))
+    return LinkInventory(run.id, started, sorted(terms), to_read)
 
 
 def _read(services: Services, inventory: LinkInventory, time_slice: TimeSlice) -> None:
     def links_to(unit: tuple[int, str]) -> list[TermLink]:
-        return services.term_links.to_term(inventory.terms[unit[0]], unit[1])
+        number, location = unit
+        return services.term_links.to_term(inventory.terms[number], location)
 
     while units := inventory.to_read[-_LOOKUPS_AT_ONCE:]:
         time_slice.require_time("listing the term links")

@@ -26,17 +26,24 @@ def read_glossary(services: Services, name: str) -> Contents:
 
 
 def link_locations(services: Services) -> list[str]:
-    """Links are stored where their tables are."""
-    seen = {summary.location for summary in TABLE_SUMMARIES.each(services.store)}
-    return sorted({each.lower() for each in (*services.settings.lineage_locations, *seen) if each})
+    """Term links are stored where their tables are."""
+    locations = set(services.settings.lineage_locations)
+    for summary in TABLE_SUMMARIES.each(services.store):
+        locations.add(summary.location)
+    return sorted({each.lower() for each in locations if each})
 
 
 def publish_terms(stage: TermsPass, name: str, wanted: Collection[str]) -> Published | None:
     """Publishes the wanted terms, and brings those published before up to date. None where the catalog failed."""
-    services, terms, before = stage.services, stage.terms, published_in(stage.services, name)
+    services = stage.services
+    terms = stage.terms
+    before = published_in(services, name)
     try:
         editor = Editor(services, read_glossary(services, name), stage.why, stage.time_slice.with_time_to_work())
-        due = {*wanted, *before.tried, *filter(None, map(glossary.own_id, editor.contents.terms))}
+        due = {*wanted, *before.tried}
+        for catalog_term in editor.contents.terms:
+            if term_id := glossary.own_id(catalog_term):
+                due.add(term_id)
         published = editor.publish([terms[each] for each in due if each in terms], before)
     except Throttled:
         raise
@@ -57,11 +64,14 @@ def publish_terms(stage: TermsPass, name: str, wanted: Collection[str]) -> Publi
 def _note_failure(stage: TermsPass, error: ServiceError, wanted: Collection[str]) -> None:
     stage.mode.report(GLOSSARY_OWNER, [problems.from_error(error)])
     if isinstance(error, Unavailable):
-        waiting = {table for request in stage.requests if request.wanted_terms for table in request.tables}
-        edited = {term for request in stage.requests for term in request.changed_terms}
-        stage.try_again(
-            error, terms_requests.new_request(stage.services, waiting, changed_terms=edited, wanted_terms=wanted)
-        )
+        waiting: set[str] = set()
+        edited: set[str] = set()
+        for request in stage.requests:
+            if request.wanted_terms:
+                waiting.update(request.tables)
+            edited.update(request.changed_terms)
+        again = terms_requests.new_request(stage.services, waiting, changed_terms=edited, wanted_terms=wanted)
+        stage.try_again(error, again)
 
 
 def unpublish_unused(services: Services, config: ResolvedConfig, run: Run, time_slice: TimeSlice) -> None:
@@ -70,7 +80,9 @@ def unpublish_unused(services: Services, config: ResolvedConfig, run: Run, time_
     if published is None or published.glossary is None:
         return
     locations = link_locations(services)
-    linked = {link.term for summary in TABLE_SUMMARIES.each(services.store) for link in summary.links.values()}
+    linked: set[str] = set()
+    for summary in TABLE_SUMMARIES.each(services.store):
+        linked.update(link.term for link in summary.links.values())
 
     def is_linked(term: str) -> bool:
         if term in linked or term in notes.used_terms:
@@ -83,11 +95,11 @@ def unpublish_unused(services: Services, config: ResolvedConfig, run: Run, time_
         return True
 
     left: set[str] = set()
-    why = AuditContext("full_sync", config.version, run.id)
+    audit_context = AuditContext("full_sync", config.version, run.id)
     with taking_notes(services, run) as notes:
         for name in (*published.former, published.glossary):
             with suppress(Absent):
-                editor = Editor(services, read_glossary(services, name), why, time_slice)
+                editor = Editor(services, read_glossary(services, name), audit_context, time_slice)
                 editor.delete_unused(is_linked)
                 left |= editor.contents.terms.keys()
     services.store.commit([PUBLISHED.put(published.among(left))])
