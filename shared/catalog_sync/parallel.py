@@ -1,4 +1,4 @@
-"""Overlaps the waiting of several calls."""
+"""Runs several calls at once in threads, so that their waiting overlaps, and cuts lists into chunks."""
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor

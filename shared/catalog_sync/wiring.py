@@ -1,4 +1,4 @@
-"""The only module that names an adapter."""
+"""Builds the services for a cloud function or a laptop. It is the only module that names an adapter."""
 
 import json
 import os
@@ -45,13 +45,16 @@ _LOCK_WAIT_SECONDS = 0.5
 
 
 def cloud(settings: Settings, function: str, clock: Clock | None = None) -> Services:
-    clock, clients = clock or SystemClock(), GoogleClients(settings)
+    clock = clock or SystemClock()
+    clients = GoogleClients(settings)
     timeout = settings.call_timeout_seconds
-    store: Store = (
-        SqliteStore(settings.sqlite_path, clock)
-        if settings.sqlite_path
-        else FirestoreStore(settings.project, settings.firestore_database, lambda: clients.credentials, clock, timeout)
-    )
+    store: Store
+    if settings.sqlite_path:
+        store = SqliteStore(settings.sqlite_path, clock)
+    else:
+        store = FirestoreStore(
+            settings.project, settings.firestore_database, lambda: clients.credentials, clock, timeout
+        )
     return _services(clients, clock, store, CloudTasks(clients, clock), QUOTA_SHARES[function])
 
 
@@ -74,7 +77,9 @@ def laptop(settings: Settings, state_file: Path, work: Literal["none", "plans", 
     """For `all` it has the state file to itself. The others may run beside such a process."""
     state_file = _one_name_for(state_file)
     clock = SystemClock()
-    store, queue, lock = SqliteStore(state_file, clock), ThreadQueue(clock), FileLock(f"{state_file}.lock")
+    store = SqliteStore(state_file, clock)
+    queue = ThreadQueue(clock)
+    lock = FileLock(f"{state_file}.lock")
     with ExitStack() as stack:
         for close in (lock.release, store.close, queue.stop):
             stack.callback(close)
@@ -126,7 +131,8 @@ class _NoCollibra:
 
 def _services(clients: GoogleClients, clock: Clock, store: Store, queue: Queue, share: float) -> Services:
     settings = clients.settings
-    pacer, projects = QuotaPacer(settings, share, clock), GoogleProjects(clients, clock)
+    pacer = QuotaPacer(settings, share, clock)
+    projects = GoogleProjects(clients, clock)
     return Services(
         settings=settings,
         clock=clock,
@@ -145,7 +151,8 @@ def _services(clients: GoogleClients, clock: Clock, store: Store, queue: Queue, 
 
 
 def _collibra(clients: GoogleClients, clock: Clock) -> Collibra:
-    url, timeout = clients.settings.collibra_url, clients.settings.call_timeout_seconds
+    url = clients.settings.collibra_url
+    timeout = clients.settings.call_timeout_seconds
     if not url:
         return cast(Collibra, _NoCollibra())
     return CollibraClient(url, lambda: _collibra_credentials(clients, clock), clock, timeout)
@@ -165,9 +172,7 @@ def _collibra_credentials(clients: GoogleClients, clock: Clock) -> Mapping[str, 
             "or CATALOG_SYNC_COLLIBRA_USERNAME and CATALOG_SYNC_COLLIBRA_PASSWORD.",
         )
     try:
-        return {
-            str(key): str(value)
-            for key, value in json.loads(read_secret(clients, clock, settings.collibra_secret)).items()
-        }
+        stored = json.loads(read_secret(clients, clock, settings.collibra_secret))
+        return {str(key): str(value) for key, value in stored.items()}
     except (ValueError, AttributeError):
         raise Forbidden(COLLIBRA, f"the secret {settings.collibra_secret} is not a JSON object.") from None

@@ -40,7 +40,7 @@ def test_1000_ids_are_identified_together(collibra, client, gate):
 
 
 def test_names_are_paged_by_key_and_come_once_under_overlapping_prefixes(collibra, client, gate, monkeypatch):
-    monkeypatch.setattr(graph, "LONGEST_LIST", 10)
+    monkeypatch.setattr(graph, "MAX_LIST_LENGTH", 10)
     ours = tables(range(25))
     load(collibra, assets=tables(range(25), columns=1) | {"Snowflake>a>b>c": {}})
     assert full_names(client.names([TABLE_TYPE], ["BigQuery>", f"{DATASET}>1"])) == sorted(ours)

@@ -22,7 +22,7 @@ def statuses(exchanges):
 
 
 def test_a_token_is_renewed_before_it_expires_in_mid_scan(collibra, client, clock, monkeypatch):
-    monkeypatch.setattr(graph, "LONGEST_LIST", 2)
+    monkeypatch.setattr(graph, "MAX_LIST_LENGTH", 2)
     load(collibra, assets=tables(range(5)))
     exchanges = collibra.record()
     assert len([clock.sleep(100) for _ in client.names([TABLE_TYPE])]) == 5

@@ -1,4 +1,4 @@
-"""Collibra's history, read as hints. Its descriptions are barely documented, so an ID in doubt is kept."""
+"""Reads Collibra's history as hints. Its descriptions are barely documented, so any ID that may matter is kept."""
 
 import json
 import math
@@ -18,11 +18,13 @@ _KEYS_OF_OTHER_THINGS = ("role", "coRole", "people", "kind")
 
 
 def read_activities(session: Session, start: float, end: float) -> Iterator[list[Activity]]:
-    first, last = math.floor(start * 1000), math.ceil(end * 1000)
+    first = math.floor(start * 1000)
+    last = math.ceil(end * 1000)
     # A millisecond more on each side, since Collibra does not say whether it includes the ends.
     window = {"startDate": max(first - 1, 0), "endDate": last + 1}
     for page in offset_pages(session, "/activities", window):
-        if activities := [_activity(row) for row in page if first <= row["timestamp"] <= last]:
+        activities = [_activity(row) for row in page if first <= row["timestamp"] <= last]
+        if activities:
             yield activities
 
 
@@ -52,7 +54,9 @@ def _mentioned(description: object) -> Iterator[str]:
             case list():
                 parts += part
             case dict():
-                skipped = _KEYS_OF_OTHER_THINGS + (("old", "new") if part.get("field") in ("status", "type") else ())
+                skipped: tuple[str, ...] = _KEYS_OF_OTHER_THINGS
+                if part.get("field") in ("status", "type"):
+                    skipped += ("old", "new")
                 parts += [value for key, value in part.items() if key not in skipped]
 
 

@@ -1,4 +1,4 @@
-"""The Collibra port. Names are matched here once more, because the server may ignore case or see wildcards."""
+"""Implements the Collibra port. Names are matched again here, because the server may ignore case or see wildcards."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from catalog_sync.adapters.collibra import organization, rest, rows
 from catalog_sync.adapters.collibra.activities import read_activities
 from catalog_sync.adapters.collibra.graph import VALUES_PER_FILTER, Graph, Shape, id_in
-from catalog_sync.adapters.collibra.scores import Marks, read_marks
+from catalog_sync.adapters.collibra.scores import Scores, read_scores
 from catalog_sync.adapters.collibra.session import Json, Session
 from catalog_sync.parallel import in_chunks
 from catalog_sync.ports.collibra import ClockOffset
@@ -20,6 +20,7 @@ from catalog_sync.rules.model.collibra import (
     AttributeType,
     AttributeValue,
     Holder,
+    Named,
     Needs,
     Owner,
     RelationType,
@@ -59,7 +60,8 @@ class CollibraClient:
         found: dict[str, AssetName] = {}
         for batch in in_chunks(_uuids(ids), VALUES_PER_FILTER):
             where = {"_or": [id_in(batch), {"attributes": {"any": id_in(batch)}}]}
-            found |= {row["id"]: rows.asset_name(row) for row in self._graph.rows("assets", where, _NAME_ONLY)}
+            for row in self._graph.rows("assets", where, _NAME_ONLY):
+                found[row["id"]] = rows.asset_name(row)
         return list(found.values())
 
     def names(self, type_ids: Collection[str], prefixes: Collection[str] = (), after: str = "") -> Iterator[AssetName]:
@@ -77,36 +79,37 @@ class CollibraClient:
 
     @_understood()
     def assets(self, full_names: Collection[str], parents: Collection[str], needs: Needs) -> list[Asset]:
-        found = self._named(set(full_names), [parent + SEPARATOR for parent in sorted(parents)], _shape_of(needs))
+        prefixes = [parent + SEPARATOR for parent in sorted(parents)]
+        found = self._named(set(full_names), prefixes, _shape_of(needs))
         inherited: dict[str, tuple[Owner, ...]] = {}
         if needs.inherited_owners and needs.role_ids:
             inherited = organization.inherited_owners(self._graph, _domain_ids(found), needs.role_ids)
         scored = [rows.asset_name(row) for row in found if row["type"]["id"] in needs.scored_type_ids]
-        marks = read_marks(self._session, scored, parents)
-        return [_asset(row, inherited.get(row["domain"]["id"], ()), marks.get(row["id"], Marks())) for row in found]
+        scores = read_scores(self._session, scored, parents)
+        assets = []
+        for row in found:
+            owners = inherited.get(row["domain"]["id"], ())
+            assets.append(_asset(row, owners, scores.get(row["id"], Scores())))
+        return assets
 
     @_understood()
     def terms(self, type_ids: Collection[str], inheritance_relation_id: str | None) -> list[Term]:
-        parents = [rows.sources({"type": id_in([inheritance_relation_id])})] if inheritance_relation_id else []
-        shape = Shape("fullName displayName domain {id name}", (rows.attributes_of([DEFINITION_ATTRIBUTE]), *parents))
-        found = list(self._graph.rows("assets", {"type": id_in(type_ids)}, shape)) if type_ids else []
+        if not type_ids:
+            return []
+        lists = [rows.attributes_of([DEFINITION_ATTRIBUTE])]
+        if inheritance_relation_id:
+            lists.append(rows.sources({"type": id_in([inheritance_relation_id])}))
+        shape = Shape("fullName displayName domain {id name}", tuple(lists))
+        found = list(self._graph.rows("assets", {"type": id_in(type_ids)}, shape))
         communities = organization.communities_above(self._graph, _domain_ids(found))
-        return [
-            Term(
-                row["id"],
-                rows.term_name(row),
-                rows.named(row["domain"]),
-                communities[row["domain"]["id"]],
-                "\n\n".join(map(str, rows.attributes(row).get(DEFINITION_ATTRIBUTE, ()))),
-                rows.source_ids(row),
-            )
-            for row in found
-        ]
+        return [_term(row, communities[row["domain"]["id"]]) for row in found]
 
     def holders(self, prefixes: Collection[str], term_ids: Collection[str] | None, after: str = "") -> Iterator[Holder]:
-        wanted = None if term_ids is None else set(_uuids(term_ids))
-        if wanted == set():
-            return
+        wanted = None
+        if term_ids is not None:
+            wanted = set(_uuids(term_ids))
+            if not wanted:
+                return
         relation = {"type": id_in([rows.REPRESENTS_RELATION])}
         if wanted and len(wanted) <= VALUES_PER_FILTER:
             relation["source"] = id_in(wanted)
@@ -114,7 +117,10 @@ class CollibraClient:
         where = {"incomingRelations": {"any": relation}} | _ids_after(after)
         with _understood():
             for row in self._under(prefixes, where, shape):
-                if held := tuple(each for each in rows.source_ids(row) if wanted is None or each in wanted):
+                held = rows.source_ids(row)
+                if wanted is not None:
+                    held = tuple(each for each in held if each in wanted)
+                if held:
                     yield Holder(*rows.name_fields(row), held)
 
     def activities(self, start: float, end: float) -> Iterator[list[Activity]]:
@@ -137,7 +143,8 @@ class CollibraClient:
         found: dict[str, Json] = {}
         for choices in in_chunks(exact + _starting_with(prefixes), PREFIXES_PER_QUERY):
             for page in self._graph.pages("assets", {"_or": choices}, shape, is_asked_for):
-                found |= {row["id"]: row for row in page}
+                for row in page:
+                    found[row["id"]] = row
                 if meter := current_meter.get():
                     meter.hold_assets(len(found))
         return list(found.values())
@@ -145,22 +152,33 @@ class CollibraClient:
     def _under(self, prefixes: Collection[str], where: Json, shape: Shape) -> Iterator[Json]:
         """One listing, so that it is in the order of IDs. No prefixes means everywhere."""
         starts = tuple(_outermost(prefixes))
-        narrowed = {"_or": _starting_with(starts)} if 0 < len(starts) <= PREFIXES_PER_QUERY else {}
-        found = self._graph.rows("assets", where | narrowed, shape)
+        if 0 < len(starts) <= PREFIXES_PER_QUERY:
+            where = where | {"_or": _starting_with(starts)}
+        found = self._graph.rows("assets", where, shape)
         return (row for row in found if row["fullName"].startswith(starts or ""))
 
 
 def _shape_of(needs: Needs) -> Shape:
-    lists = [
-        rows.attributes_of(needs.attribute_ids) if needs.attribute_ids else None,
-        rows.responsibilities_of(needs.role_ids, limit=6) if needs.role_ids else None,
-        rows.TAGS if needs.tags else None,
-        rows.HELD_TERMS if needs.terms else None,
-    ]
-    return Shape(f"{rows.NAME} status {{name}}", tuple(filter(None, lists)))
+    lists = []
+    if needs.attribute_ids:
+        lists.append(rows.attributes_of(needs.attribute_ids))
+    if needs.role_ids:
+        lists.append(rows.responsibilities_of(needs.role_ids, limit=6))
+    if needs.tags:
+        lists.append(rows.TAGS)
+    if needs.terms:
+        lists.append(rows.HELD_TERMS)
+    return Shape(f"{rows.NAME} status {{name}}", tuple(lists))
 
 
-def _asset(row: Json, inherited_owners: tuple[Owner, ...], marks: Marks) -> Asset:
+def _term(row: Json, communities: tuple[Named, ...]) -> Term:
+    definitions = rows.attributes(row).get(DEFINITION_ATTRIBUTE, ())
+    definition = "\n\n".join(str(each) for each in definitions)
+    domain = rows.named(row["domain"])
+    return Term(row["id"], rows.term_name(row), domain, communities, definition, rows.source_ids(row))
+
+
+def _asset(row: Json, inherited_owners: tuple[Owner, ...], scores: Scores) -> Asset:
     return Asset(
         *rows.name_fields(row),
         status=row["status"] and row["status"]["name"],
@@ -169,8 +187,8 @@ def _asset(row: Json, inherited_owners: tuple[Owner, ...], marks: Marks) -> Asse
         owners=rows.owners(row),
         inherited_owners=inherited_owners,
         terms=rows.held_terms(row),
-        score=marks.score,
-        rating=marks.rating,
+        score=scores.score,
+        rating=scores.rating,
     )
 
 
@@ -184,7 +202,9 @@ def _uuids(ids: Collection[str]) -> list[str]:
 
 
 def _ids_after(last_id: str) -> Json:
-    return {"id": {"gt": last_id}} if last_id else {}
+    if not last_id:
+        return {}
+    return {"id": {"gt": last_id}}
 
 
 def _starting_with(prefixes: Sequence[str]) -> list[Json]:

@@ -16,7 +16,7 @@ from catalog_sync.parallel import in_chunks
 from catalog_sync.ports.errors import COLLIBRA, Unavailable
 
 NODE_BUDGET = 100_000
-LONGEST_LIST = 5000
+MAX_LIST_LENGTH = 5000
 VALUES_PER_FILTER = 1000
 KNOWN_TO_FIT = 70
 """Real instances have been recorded answering with more rows than this."""
@@ -58,12 +58,22 @@ class Shape:
     parent: "Shape | None" = None
 
     def text(self) -> str:
-        parent = f"parent {self.parent.text()}" if self.parent else ""
-        return "{" + " ".join(filter(None, ["id", self.fields, *map(Nested.text, self.lists), parent])) + "}"
+        parts = ["id"]
+        if self.fields:
+            parts.append(self.fields)
+        for nested in self.lists:
+            parts.append(nested.text())
+        if self.parent:
+            parts.append(f"parent {self.parent.text()}")
+        return "{" + " ".join(parts) + "}"
 
     def nodes(self) -> int:
-        in_lists = sum(nested.limit * nested.nodes_each() for nested in self.lists)
-        return _nodes(self.fields) + in_lists + (self.parent.nodes() if self.parent else 0)
+        nodes = _nodes(self.fields)
+        for nested in self.lists:
+            nodes += nested.limit * nested.nodes_each()
+        if self.parent:
+            nodes += self.parent.nodes()
+        return nodes
 
 
 class Graph:
@@ -78,7 +88,7 @@ class Graph:
     def pages(
         self, root: Root, where: Json, shape: Shape, keep: Callable[[Json], bool] = lambda _: True
     ) -> Iterator[list[Json]]:
-        limit = min(LONGEST_LIST, NODE_BUDGET // shape.nodes())
+        limit = min(MAX_LIST_LENGTH, NODE_BUDGET // shape.nodes())
         for page in self._pages(root, lambda paged: self._query(root, paged, shape, limit), where, limit):
             kept = list(filter(keep, page))
             self.complete(root, kept, shape.lists)
@@ -91,17 +101,22 @@ class Graph:
             if not full:
                 continue
             fair_share = (NODE_BUDGET // len(full) - 1) // nested.nodes_each()
-            longer = replace(nested, limit=min(LONGEST_LIST, max(fair_share, 4 * nested.limit)))
+            longer = replace(nested, limit=min(MAX_LIST_LENGTH, max(fair_share, 4 * nested.limit)))
             for batch in in_chunks(full, NODE_BUDGET // Shape(lists=(longer,)).nodes()):
                 for row, items in zip(batch, self._lists(root, batch, longer), strict=True):
-                    may_be_cut = self._may_be_cut(nested.name, items, longer.limit)
-                    row[nested.name] = self._page_through(root, row, nested) if may_be_cut else items
+                    if self._may_be_cut(nested.name, items, longer.limit):
+                        row[nested.name] = self._page_through(root, row, nested)
+                    else:
+                        row[nested.name] = items
 
     def _page_through(self, root: Root, row: Json, nested: Nested) -> list[Json]:
         def read(where: Json | None) -> list[Json]:
-            return self._lists(root, [row], replace(nested, limit=LONGEST_LIST, where=where))[0]
+            return self._lists(root, [row], replace(nested, limit=MAX_LIST_LENGTH, where=where))[0]
 
-        return [item for page in self._pages(nested.name, read, nested.where, LONGEST_LIST) for item in page]
+        items = []
+        for page in self._pages(nested.name, read, nested.where, MAX_LIST_LENGTH):
+            items.extend(page)
+        return items
 
     def _pages(
         self, name: str, read: Callable[[Json | None], list[Json]], where: Json | None, limit: int
@@ -110,7 +125,9 @@ class Graph:
         yield page
         while self._may_be_cut(name, page, limit):
             last = page[-1]["id"]
-            page = read((where or {}) | {"id": (where or {}).get("id", {}) | {"gt": last}})
+            following = dict(where or {})
+            following["id"] = following.get("id", {}) | {"gt": last}
+            page = read(following)
             if page and page[-1]["id"] == last:
                 raise Unavailable(COLLIBRA, "A GraphQL query gave the same page twice.")
             yield page
@@ -123,7 +140,8 @@ class Graph:
 
     def _lists(self, root: Root, rows: Sequence[Json], nested: Nested) -> list[list[Json]]:
         ids = [row["id"] for row in rows]
-        found = {row["id"]: row[nested.name] for row in self._query(root, id_in(ids), Shape(lists=(nested,)), len(ids))}
+        answer = self._query(root, id_in(ids), Shape(lists=(nested,)), len(ids))
+        found = {row["id"]: row[nested.name] for row in answer}
         if found.keys() != set(ids):
             raise vanished(root)
         return [found[each] for each in ids]

@@ -1,4 +1,4 @@
-"""Domains, and the communities above them."""
+"""Reads Collibra's domains and the communities above them, with the owners that assets inherit from them."""
 
 from collections.abc import Collection, Iterator
 
@@ -11,7 +11,10 @@ LEVELS_PER_QUERY = 6
 
 
 def communities_above(graph: Graph, domain_ids: Collection[str]) -> dict[str, tuple[Named, ...]]:
-    return {key: tuple(map(rows.named, chain[1:])) for key, chain in _chains(graph, domain_ids, ()).items()}
+    communities = {}
+    for domain_id, chain in _chains(graph, domain_ids, ()).items():
+        communities[domain_id] = tuple(rows.named(row) for row in chain[1:])
+    return communities
 
 
 def inherited_owners(
@@ -22,9 +25,11 @@ def inherited_owners(
 
 
 def with_communities_below(graph: Graph, container_ids: Collection[str]) -> set[str]:
-    found, level = set(container_ids), set(container_ids)
+    found = set(container_ids)
+    level = set(container_ids)
     while level:
-        level = {row["id"] for row in graph.rows("communities", {"parent": id_in(level)}, Shape())} - found
+        children = graph.rows("communities", {"parent": id_in(level)}, Shape())
+        level = {row["id"] for row in children} - found
         found |= level
     return found
 
@@ -49,17 +54,24 @@ def _chains(graph: Graph, domain_ids: Collection[str], lists: tuple[Nested, ...]
         found = {row["id"]: row for row in graph.rows(root, id_in(wanted), shape)}
         if found.keys() != wanted:
             raise vanished(root)
-        above = {parent["id"]: parent for row in found.values() for parent in _parents(row)}
+        above = {}
+        for row in found.values():
+            for parent in _parents(row):
+                above[parent["id"]] = parent
         graph.complete("communities", list(above.values()), lists)
         known |= above | found
-        root, wanted = "communities", {row["parent"]["id"] for row in known.values() if row["parent"]} - known.keys()
+        root = "communities"
+        parent_ids = {row["parent"]["id"] for row in known.values() if row["parent"]}
+        wanted = parent_ids - known.keys()
     return {key: list(_climb(known, key)) for key in domain_ids}
 
 
 def _parents(row: Json) -> Iterator[Json]:
     """Those that came with the row. Of the one above the last we have only the ID."""
-    while (row := row["parent"]) and "name" in row:
-        yield row
+    parent = row["parent"]
+    while parent and "name" in parent:
+        yield parent
+        parent = parent["parent"]
 
 
 def _climb(known: dict[str, Json], key: str) -> Iterator[Json]:

@@ -1,4 +1,4 @@
-"""The operating model, and the one write, through Collibra's REST API."""
+"""Reads Collibra's types and roles, and makes our one write, through its REST API."""
 
 import calendar
 from collections.abc import Iterator, Sequence
@@ -45,14 +45,16 @@ def offset_pages(session: Session, path: str, parameters: Json) -> Iterator[list
 
 
 def vocabulary(session: Session) -> Vocabulary:
-    asset_types = _listed(session, "/assetTypes", excludeMeta="false")
-    attribute_types = _listed(session, "/attributeTypes", sortField="NAME")
-    roles = _listed(session, "/roles", sortField="NAME")
-    return Vocabulary(
-        tuple(AssetType(row["id"], row["name"], (row.get("parent") or {}).get("id")) for row in asset_types),
-        tuple(AttributeType(row["id"], row["name"], kind) for row in attribute_types if (kind := _kind(row))),
-        tuple(Named(row["id"], row["name"]) for row in roles),
-    )
+    asset_types = []
+    for row in _listed(session, "/assetTypes", excludeMeta="false"):
+        parent = row.get("parent") or {}
+        asset_types.append(AssetType(row["id"], row["name"], parent.get("id")))
+    attribute_types = []
+    for row in _listed(session, "/attributeTypes", sortField="NAME"):
+        if kind := _kind(row):
+            attribute_types.append(AttributeType(row["id"], row["name"], kind))
+    roles = [Named(row["id"], row["name"]) for row in _listed(session, "/roles", sortField="NAME")]
+    return Vocabulary(tuple(asset_types), tuple(attribute_types), tuple(roles))
 
 
 def relation_types(session: Session) -> list[RelationType]:
@@ -62,14 +64,25 @@ def relation_types(session: Session) -> list[RelationType]:
 def set_attribute(session: Session, asset_id: str, attribute: AttributeType, values: Sequence[AttributeValue]) -> None:
     if not is_uuid(asset_id):
         raise Refused(COLLIBRA, f"{asset_id!r} is not an asset's ID.")
-    sent = [calendar.timegm(value.timetuple()) * 1000 if isinstance(value, date) else value for value in values]
+    sent = [_as_sent(value) for value in values]
     # Each item becomes one attribute, and a multi-value attribute holds the whole list.
-    is_one_list = sent and attribute.kind is AttributeKind.MULTI_VALUE
-    session.put(f"/assets/{asset_id}/attributes", {"typeId": attribute.id, "values": [sent] if is_one_list else sent})
+    if sent and attribute.kind is AttributeKind.MULTI_VALUE:
+        sent = [sent]
+    session.put(f"/assets/{asset_id}/attributes", {"typeId": attribute.id, "values": sent})
+
+
+def _as_sent(value: AttributeValue) -> object:
+    if isinstance(value, date):
+        return calendar.timegm(value.timetuple()) * 1000
+    return value
 
 
 def _listed(session: Session, path: str, **parameters: str) -> list[Json]:
-    return list({row["id"]: row for page in offset_pages(session, path, parameters) for row in page}.values())
+    by_id = {}
+    for page in offset_pages(session, path, parameters):
+        for row in page:
+            by_id[row["id"]] = row
+    return list(by_id.values())
 
 
 def _kind(row: Json) -> AttributeKind | None:

@@ -4,6 +4,7 @@ import csv
 import io
 from collections.abc import Collection
 from datetime import date, datetime
+from itertools import chain
 
 from catalog_sync.adapters.collibra.graph import Nested, id_in
 from catalog_sync.adapters.collibra.session import Json
@@ -74,13 +75,17 @@ def attributes(row: Json) -> dict[str, tuple[AttributeValue, ...]]:
 
 
 def owners(row: Json) -> tuple[Owner, ...]:
-    return tuple(Owner(each["role"]["id"], _owner(each)) for each in _oldest_first(row.get("responsibilities", [])))
+    responsibilities = _oldest_first(row.get("responsibilities", []))
+    return tuple(Owner(each["role"]["id"], _owner(each)) for each in responsibilities)
 
 
 def _owner(responsibility: Json) -> str:
-    if (user := responsibility["user"]) is None:
+    user = responsibility["user"]
+    if user is None:
         return str(responsibility["userGroup"]["name"])
-    name = user["fullName"] or " ".join(filter(None, [user["firstName"], user["lastName"]]))
+    name = user["fullName"]
+    if not name:
+        name = " ".join(part for part in (user["firstName"], user["lastName"]) if part)
     return name.strip() or user["email"] or "Unnamed user"
 
 
@@ -98,12 +103,17 @@ def _values(attribute: Json) -> list[AttributeValue]:
             # The module refuses a field over 128 KB, and its only setting for that is the process's.
             csv.field_size_limit(max(csv.field_size_limit(), len(text)))
             lines = csv.reader(io.StringIO(text, newline=""), skipinitialspace=True)
-            return [value for line in lines for value in line]
+            return list(chain.from_iterable(lines))
     return []
 
 
 def _oldest_first(rows: list[Json]) -> list[Json]:
-    def created(row: Json) -> float:
-        return datetime.fromisoformat(row["createdOn"]).timestamp() if row["createdOn"] else 0
+    if len(rows) <= 1:
+        return rows
+    return sorted(rows, key=_created)
 
-    return sorted(rows, key=created) if len(rows) > 1 else rows
+
+def _created(row: Json) -> float:
+    if not row["createdOn"]:
+        return 0
+    return datetime.fromisoformat(row["createdOn"]).timestamp()

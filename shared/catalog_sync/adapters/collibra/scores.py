@@ -18,10 +18,10 @@ from catalog_sync.rules.model.paths import SEPARATOR
 
 PAGE = 1000
 AT_ONCE = 5
-TABLES_A_WASTED_GUESS = 10
+TABLES_PER_WASTED_GUESS = 10
 
 
-class Marks(NamedTuple):
+class Scores(NamedTuple):
     score: float | None = None
     rating: float | None = None
 
@@ -33,7 +33,7 @@ class _Read(NamedTuple):
     is_guess: bool
 
 
-def read_marks(session: Session, assets: Iterable[AssetName], tables: Collection[str]) -> dict[str, Marks]:
+def read_scores(session: Session, assets: Iterable[AssetName], tables: Collection[str]) -> dict[str, Scores]:
     """By asset ID. `tables` are the full names under which the assets that are columns lie."""
     return _Search(session, assets, set(tables)).run()
 
@@ -42,33 +42,38 @@ class _Search:
     def __init__(self, session: Session, assets: Iterable[AssetName], tables: set[str]) -> None:
         self._session = session
         self._missing: dict[str, list[AssetName]] = defaultdict(list)
+        self._wanted: set[str] = set()
         for asset in assets:
             self._missing[_table_of(asset.full_name, tables)].append(asset)
-        self._wanted = {asset.id for assets in self._missing.values() for asset in assets}
-        self._found: dict[str, Marks] = {}
+            self._wanted.add(asset.id)
+        self._found: dict[str, Scores] = {}
         self._guessed: set[str] = set()
 
-    def run(self) -> dict[str, Marks]:
+    def run(self) -> dict[str, Scores]:
         # A shared guess costs one request and saves one for each table that it settles.
-        credit = max(1, len(self._missing) // TABLES_A_WASTED_GUESS)
+        credit = max(1, len(self._missing) // TABLES_PER_WASTED_GUESS)
         while credit > 0 and (guesses := self._shared_guesses()[:credit]):
             unsettled = len(self._missing)
-            self._perform(guesses)
+            self._read_all(guesses)
             credit += unsettled - len(self._missing) - len(guesses)
         while self._missing:
-            self._perform(list(self._single_reads()))
+            self._read_all(list(self._single_reads()))
         return self._found
 
     def _shared_guesses(self) -> list[_Read]:
         projects = groupby(sorted(self._missing), key=lambda table: table.rsplit(SEPARATOR, 2)[0])
-        guesses = [guess for _, tables in projects for guess in self._guesses_among(list(tables))]
+        guesses: list[_Read] = []
+        for _, tables in projects:
+            guesses.extend(self._guesses_among(list(tables)))
         return sorted(guesses, key=lambda guess: -len(guess.assets))
 
     def _guesses_among(self, tables: list[str]) -> Iterator[_Read]:
         if len(tables) < 2:
             return
         prefix = _shared_start(tables[0], tables[-1])
-        assets = [asset for table in tables for asset in self._missing[table]]
+        assets = []
+        for table in tables:
+            assets.extend(self._missing[table])
         if self._is_worth_a_guess(prefix, assets):
             yield _Read(prefix, "START", assets, is_guess=True)
             return
@@ -94,14 +99,18 @@ class _Search:
     def _is_worth_a_guess(self, prefix: str, assets: list[AssetName]) -> bool:
         return prefix not in self._guessed and len(assets) <= PAGE
 
-    def _perform(self, reads: list[_Read]) -> None:
+    def _read_all(self, reads: list[_Read]) -> None:
         for found in in_parallel(self._fetch, reads, AT_ONCE):
             self._found |= found
         self._guessed |= {read.name for read in reads if read.is_guess}
-        left = {table: [a for a in assets if a.id not in self._found] for table, assets in self._missing.items()}
-        self._missing = {table: assets for table, assets in left.items() if assets}
+        still_missing = {}
+        for table, assets in self._missing.items():
+            left = [asset for asset in assets if asset.id not in self._found]
+            if left:
+                still_missing[table] = left
+        self._missing = still_missing
 
-    def _fetch(self, read: _Read) -> dict[str, Marks]:
+    def _fetch(self, read: _Read) -> dict[str, Scores]:
         parameters: Json = {
             "name": read.name,
             "nameMatchMode": read.mode,
@@ -112,27 +121,32 @@ class _Search:
             "countLimit": 0,
         }
         if read.is_guess:
-            return self._marks(self._session.page("/assets", parameters | {"sortField": "NAME"}))
-        found: dict[str, Marks] = {}
+            return self._scores_in(self._session.page("/assets", parameters | {"sortField": "NAME"}))
+        found: dict[str, Scores] = {}
         cursor: str | None = ""
         while lacking := [asset for asset in read.assets if asset.id not in found]:
             if cursor is None:
                 detail = f"Its REST API did not return {lacking[0].full_name!r}, so that asset's score is not known."
                 raise Unavailable(COLLIBRA, detail)
             page = self._session.page("/assets", parameters | {"sortField": "ID", "cursor": cursor})
-            found |= self._marks(page)
-            cursor = (page.get("nextCursor") or None) if page["results"] else None
+            found |= self._scores_in(page)
+            cursor = page.get("nextCursor")
+            if not cursor or not page["results"]:
+                cursor = None
         return found
 
-    def _marks(self, page: Json) -> dict[str, Marks]:
-        return {
-            row["id"]: Marks(
-                None if row.get("articulationScore") is None else float(row["articulationScore"]),
-                float(row["avgRating"]) if row.get("ratingsCount") else None,
-            )
-            for row in page["results"]
-            if row["id"] in self._wanted
-        }
+    def _scores_in(self, page: Json) -> dict[str, Scores]:
+        return {row["id"]: _scores(row) for row in page["results"] if row["id"] in self._wanted}
+
+
+def _scores(row: Json) -> Scores:
+    score = None
+    if row.get("articulationScore") is not None:
+        score = float(row["articulationScore"])
+    rating = None
+    if row.get("ratingsCount"):
+        rating = float(row["avgRating"])
+    return Scores(score, rating)
 
 
 def _shared_start(one: str, other: str) -> str:

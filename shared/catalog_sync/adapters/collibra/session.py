@@ -104,7 +104,9 @@ class Session:
         if answer is None:
             cure = "If this lasts, check CATALOG_SYNC_COLLIBRA_URL."
             raise Unavailable(COLLIBRA, f"The answer from {path} is not JSON, or was cut short. {cure}")
-        return answer if isinstance(answer, dict) else {}, grant
+        if not isinstance(answer, dict):
+            return {}, grant
+        return answer, grant
 
     def _request(self, method: str, path: str, grant: Grant, content: Json) -> requests.Response:
         with reaching(self._url):
@@ -120,7 +122,9 @@ class Session:
 
 def _failure(method: str, path: str, response: requests.Response, complaint: str) -> ServiceError:
     status = response.status_code
-    detail = f"{path} answered {status}" + (f": {complaint}" if complaint else ".")
+    detail = f"{path} answered {status}."
+    if complaint:
+        detail = f"{path} answered {status}: {complaint}"
     if is_passing(response):
         wait = response.headers.get("Retry-After", "")
         if not wait.isdecimal() or len(wait) > 9:
@@ -140,7 +144,9 @@ def _failure(method: str, path: str, response: requests.Response, complaint: str
         )
     if status == 404 and method == "GET":
         return Refused(COLLIBRA, f"{path} answered 404. Check CATALOG_SYNC_COLLIBRA_URL.")
-    return (Absent if status == 404 else Refused)(COLLIBRA, detail)
+    if status == 404:
+        return Absent(COLLIBRA, detail)
+    return Refused(COLLIBRA, detail)
 
 
 def _complaint(answer: object, grant: Grant) -> str:

@@ -34,7 +34,7 @@ T = TypeVar("T")
 Method = Callable[..., Any]
 
 HTTP_CONNECTIONS = 64
-LONGEST_DETAIL = 1000
+MAX_DETAIL_LENGTH = 1000
 
 _SIGN_IN = "run `gcloud auth application-default login`, or set GOOGLE_APPLICATION_CREDENTIALS to a credentials file"
 _SCOPES = ["https://www.googleapis.com/auth/cloud-platform"]
@@ -172,12 +172,12 @@ class Caller:
     clients: GoogleClients
     clock: Clock
     pacer: Pacer | None = None
-    longest_timeout: float = math.inf
+    max_timeout: float = math.inf
 
     def once(self, method: Method, request: object, quota: Quota | None = None, location: str = "") -> Any:
         if quota and self.pacer:
             self.pacer.take(quota, location)
-        timeout = min(self.clients.settings.call_timeout_seconds, self.longest_timeout)
+        timeout = min(self.clients.settings.call_timeout_seconds, self.max_timeout)
         with translated(self.service):
             return method(request, retry=None, timeout=timeout)
 
@@ -188,11 +188,13 @@ class Caller:
         """As raw protobuf. The clients' pagers would fetch later pages with no pacing and no retry."""
         token = ""
         while True:
-            page = raw(next(self.retried(method, {**request, "page_token": token}, quota, location).pages))
+            pager = self.retried(method, {**request, "page_token": token}, quota, location)
+            page = raw(next(pager.pages))
             if unreachable := getattr(page, "unreachable_locations", None):
                 raise Unavailable(self.service, f"could not reach {', '.join(unreachable)}")
             yield page
-            if not (token := page.next_page_token):
+            token = page.next_page_token
+            if not token:
                 return
 
 
@@ -214,7 +216,7 @@ def translated(service: str) -> Iterator[None]:
         if meaning is None:
             raise
         kind, detail = meaning
-        raise kind(service, " ".join(detail.split())[:LONGEST_DETAIL]) from error
+        raise kind(service, " ".join(detail.split())[:MAX_DETAIL_LENGTH]) from error
 
 
 def _meaning(error: Exception) -> tuple[type[ServiceError], str] | None:
@@ -235,7 +237,8 @@ def _meaning(error: Exception) -> tuple[type[ServiceError], str] | None:
             return Forbidden, f"no usable credentials were found; {_SIGN_IN}"
         case auth.GoogleAuthError():
             reason = error.args[0] if error.args else type(error).__name__
-            return Unavailable if error.retryable else Forbidden, f"could not sign in: {reason}"
+            kind = Unavailable if error.retryable else Forbidden
+            return kind, f"could not sign in: {reason}"
     return None
 
 
@@ -247,4 +250,8 @@ def _kind(error: "GoogleAPICallError") -> type[ServiceError]:
     if any(isinstance(each, dict) and each.get("reason") in _BIGQUERY_LIMITS for each in error.errors):
         return Unavailable
     status = error.code or 500
-    return _BY_STATUS.get(status, Unavailable if status >= 500 else Refused)
+    if status in _BY_STATUS:
+        return _BY_STATUS[status]
+    if status >= 500:
+        return Unavailable
+    return Refused

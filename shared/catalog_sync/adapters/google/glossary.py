@@ -39,7 +39,11 @@ class GoogleGlossary:
     def _list(self, glossary: str, collection: str) -> list[GlossaryItem]:
         request = {"parent": glossary, "page_size": 1000}
         pages = self._call.pages(self._method("list", collection), request, "glossary.read", location_of(glossary))
-        return [_item(glossary, found) for page in pages for found in getattr(page, collection)]
+        items = []
+        for page in pages:
+            for found in getattr(page, collection):
+                items.append(_item(glossary, found))
+        return items
 
     def _method(self, verb: str, noun: str) -> Method:
         """Categories and terms have the same calls under parallel names, such as `create_glossary_term`."""
@@ -57,6 +61,12 @@ def _content(item: GlossaryItem) -> dict[str, str]:
 
 
 def _item(glossary: str, found: Any) -> GlossaryItem:
-    # An answer may name the project by its ID or by its number.
-    name, parent = ("/".join([glossary, *each.split("/")[6:]]) for each in (found.name, found.parent))
+    name = _inside(glossary, found.name)
+    parent = _inside(glossary, found.parent)
     return GlossaryItem(name, found.display_name, parent, found.description)
+
+
+def _inside(glossary: str, name: str) -> str:
+    """Spells the name's glossary as we do. An answer may name the project by its ID or by its number."""
+    below_the_glossary = name.split("/")[6:]
+    return "/".join([glossary, *below_the_glossary])

@@ -1,9 +1,13 @@
-"""Table-level lineage. A search has limits and does not say when it met one, so the walk works that out."""
+"""Walks Google's table-level lineage. Here a "link" is Google's word for an edge.
+
+A search has limits and does not say when it met one, so the walk works that out.
+"""
 
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, field
+from itertools import product
 from typing import Any, Self
 
 from catalog_sync.adapters.google.clients import Caller, GoogleClients, raw
@@ -16,7 +20,7 @@ from catalog_sync.rules.model.refs import TableRef
 MAX_ROOTS = 20
 MAX_DEPTH = 100
 MAX_LINKS = 10_000
-LARGEST_PAGE = 100
+MAX_PAGE_SIZE = 100
 PARALLEL_READS = 4
 FAILED_STEPS = 3
 """After so many in a row, the service is down and the walk ends."""
@@ -33,7 +37,9 @@ class _Direction:
     far_end: str
 
     def next_node(self, edge: Edge) -> str:
-        return edge.downstream if self.far_end == "target" else edge.upstream
+        if self.far_end == "target":
+            return edge.downstream
+        return edge.upstream
 
 
 _DOWN = _Direction("DOWNSTREAM", near_end="source", far_end="target")
@@ -99,7 +105,10 @@ class GoogleLineage:
         step = self._ask_each([upstream], _Search(_DOWN, self._payer([upstream])))
         if step.failure:
             raise step.failure
-        return next((edge.seen for edge in step.edges if edge.downstream == downstream), None)
+        for edge in step.edges:
+            if edge.downstream == downstream:
+                return edge.seen
+        return None
 
     def _walk(self, roots: Collection[str], direction: _Direction) -> Iterator[_Step]:
         if not roots or not self._locations:
@@ -144,40 +153,48 @@ class GoogleLineage:
             "limits": {"max_depth": MAX_DEPTH, "max_results": MAX_LINKS},
         }
         parts = self._call.retried(self._read_stream, request, "lineage.read", self._locations[0])
-        links = [link for part in parts for link in part.links]
-        unreachable = sorted({location for part in parts for location in part.unreachable})
-        return _Step(
-            edges=[_edge(link, NO_TIME) for link in links],
-            finished=_finished(nodes, links, search.direction),
-            failure=Unavailable(LINEAGE, f"could not reach {', '.join(unreachable)}") if unreachable else None,
-        )
+        links = []
+        unreachable = set()
+        for part in parts:
+            links.extend(part.links)
+            unreachable.update(part.unreachable)
+        edges = [_edge(link, NO_TIME) for link in links]
+        step = _Step(edges, finished=_finished(nodes, links, search.direction))
+        if unreachable:
+            step.failure = Unavailable(LINEAGE, f"could not reach {', '.join(sorted(unreachable))}")
+        return step
 
     def _read_stream(self, request: dict[str, Any], **options: Any) -> list[Any]:
         # To its end within the call, so that a stream that breaks is retried like any other failure.
         return [raw(part) for part in self._clients.lineage.search_lineage_streaming(request, **options)]
 
     def _ask_each(self, nodes: Sequence[str], search: _Search) -> _Step:
-        questions = [(node, location) for node in nodes for location in self._locations]
+        questions = list(product(nodes, self._locations))
         answers = in_parallel(lambda question: self._ask(*question, search), questions, PARALLEL_READS)
-        return _Step(
-            # Newest first, since an edge may be stored in several locations and only the first is kept.
-            edges=sorted((edge for answer in answers for edge in answer.edges), key=lambda edge: -edge.seen),
-            finished=set(nodes),
-            failure=next((answer.failure for answer in answers if answer.failure), None),
-            answered=any(answer.failure is None for answer in answers),
-        )
+        step = _Step(finished=set(nodes), answered=False)
+        for answer in answers:
+            step.edges.extend(answer.edges)
+            if answer.failure is None:
+                step.answered = True
+            elif step.failure is None:
+                step.failure = answer.failure
+        # Newest first, since an edge may be stored in several locations and only the first is kept.
+        step.edges.sort(key=lambda edge: -edge.seen)
+        return step
 
     def _ask(self, node: str, location: str, search: _Search) -> _Step:
         request = {
             "parent": f"projects/{search.payer}/locations/{location}",
             search.direction.near_end: {"fully_qualified_name": node},
-            "page_size": LARGEST_PAGE,
+            "page_size": MAX_PAGE_SIZE,
         }
         step = _Step()
         try:
             for page in self._call.pages(self._clients.lineage.search_links, request, "lineage.read", location):
-                links = (link for link in page.links if not link.source.field and not link.target.field)
-                step.edges.extend(_edge(link, _time(link)) for link in links)
+                for link in page.links:
+                    is_between_tables = not link.source.field and not link.target.field
+                    if is_between_tables:
+                        step.edges.append(_edge(link, _time(link)))
         except ServiceError as error:
             step.failure = error
         return step
@@ -192,20 +209,24 @@ class GoogleLineage:
 def _next_unfinished(waiting: deque[str], finished: set[str]) -> list[str]:
     nodes: list[str] = []
     while waiting and len(nodes) < MAX_ROOTS:
-        if (node := waiting.popleft()) not in finished:
+        node = waiting.popleft()
+        if node not in finished:
             nodes.append(node)
     return nodes
 
 
 def _finished(roots: Iterable[str], links: Sequence[Any], direction: _Direction) -> set[str]:
     """The nodes whose links all came back. The search is breadth first, so a full answer is cut in its last level."""
-    whole_levels = max(link.depth for link in links) - 1 if len(links) >= MAX_LINKS else MAX_DEPTH
+    whole_levels = MAX_DEPTH
+    if len(links) >= MAX_LINKS:
+        whole_levels = max(link.depth for link in links) - 1
     if whole_levels < 1:
         return set()
-    return {
-        *roots,
-        *(getattr(link, direction.far_end).fully_qualified_name for link in links if link.depth < whole_levels),
-    }
+    finished = set(roots)
+    for link in links:
+        if link.depth < whole_levels:
+            finished.add(getattr(link, direction.far_end).fully_qualified_name)
+    return finished
 
 
 def _edge(link: Any, seen: float) -> Edge:

@@ -28,7 +28,7 @@ CALLS_PER_MINUTE: Mapping[str, int] = {
 
 BULK_PART = 0.97
 PATIENCE_SECONDS: Mapping[Pace, float] = {"edits": 0.5, "bulk": 10, "alone": 61}
-SMALLEST_SHARE = {"read": 20, "write": 5}
+MIN_SHARE = {"read": 20, "write": 5}
 """However small its share, a process can make a few calls in a row."""
 
 _SERVICES = {"bigquery": BIGQUERY, "lineage": LINEAGE}
@@ -64,10 +64,15 @@ class QuotaPacer:
 
     def _schedule(self, quota: Quota, location: str) -> "_Schedule":
         api, _, verb = quota.partition(".")
-        key, seconds = ((quota, ""), 1) if api == "bigquery" else ((quota, location.lower()), 60)
+        if api == "bigquery":
+            key = (quota, "")
+            seconds = 1
+        else:
+            key = (quota, location.lower())
+            seconds = 60
         if key not in self._schedules:
             whole = self._quotas[quota] * seconds / 60
-            ours = max(whole * self._share, min(whole, SMALLEST_SHARE[verb]), 1)
+            ours = max(whole * self._share, min(whole, MIN_SHARE[verb]), 1)
             self._schedules[key] = _Schedule(int(ours), seconds)
         return self._schedules[key]
 
@@ -113,7 +118,8 @@ class _Schedule:
         return None
 
     def _within_limit_from(self, place: int) -> bool:
-        slots, limit = self._slots, self._limit
+        slots = self._slots
+        limit = self._limit
         return all(slots[i] >= self._expiry(slots[i - limit]) for i in range(max(place, limit), len(slots)))
 
     def _expiry(self, slot: float) -> float:

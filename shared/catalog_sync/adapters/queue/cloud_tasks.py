@@ -14,7 +14,7 @@ from catalog_sync.ports.queue import Task
 
 DISPATCH_DEADLINE = timedelta(seconds=540)
 PARALLEL_CREATES = 16
-LONGEST_TIMEOUT_SECONDS = 20
+MAX_TIMEOUT_SECONDS = 20
 """Cloud Tasks refuses a call whose deadline is more than 30 seconds away by its own clock."""
 
 
@@ -22,7 +22,7 @@ class CloudTasks:
     def __init__(self, clients: GoogleClients, clock: Clock) -> None:
         self._clients = clients
         self._settings = clients.settings
-        self._call = Caller(TASKS, clients, clock, longest_timeout=LONGEST_TIMEOUT_SECONDS)
+        self._call = Caller(TASKS, clients, clock, max_timeout=MAX_TIMEOUT_SECONDS)
 
     def add(self, tasks: Iterable[Task]) -> None:
         in_parallel(self._create, list(tasks), PARALLEL_CREATES)

@@ -20,7 +20,8 @@ class PubSub:
 
     def _send(self, unsent: list[bytes]) -> None:
         """Leaves in the list only the messages that failed, so that a retry does not repeat the others."""
-        client, settings = self._clients.publisher, self._clients.settings
+        client = self._clients.publisher
+        settings = self._clients.settings
         timeout = settings.call_timeout_seconds
         with translated(PUBSUB):
             futures = [client.publish(settings.topic, message, retry=None, timeout=timeout) for message in unsent]

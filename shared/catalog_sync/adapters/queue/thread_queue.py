@@ -16,8 +16,8 @@ from catalog_sync.ports.queue import Task
 
 NAME_KEPT_SECONDS = 24 * 3600
 FIRST_BACKOFF_SECONDS = 1.0
-LONGEST_BACKOFF_SECONDS = 300.0
-GLANCE_SECONDS = 0.1
+MAX_BACKOFF_SECONDS = 300.0
+CLOCK_CHECK_SECONDS = 0.1
 """How often a waiting thread looks at the clock, which may jump, as it does when a laptop wakes."""
 
 log = structlog.get_logger()
@@ -25,7 +25,7 @@ log = structlog.get_logger()
 
 class _Waiting(NamedTuple):
     due: float
-    turn: int
+    arrival: int
     task: Task
     backoff: float
 
@@ -38,7 +38,7 @@ class ThreadQueue:
         self._changed = threading.Condition()
         self._lanes: dict[Lane, list[_Waiting]] = {"edits": [], "bulk": []}
         self._names = TTLCache[str, bool](math.inf, NAME_KEPT_SECONDS, clock.now)
-        self._turns = itertools.count()
+        self._arrivals = itertools.count()
         self._running = 0
         self._stopped = False
 
@@ -70,18 +70,27 @@ class ThreadQueue:
         with self._changed:
             while True:
                 if not self._running:
-                    dues = [each.due for lane in self._lanes.values() for each in lane if matters(each.task)]
+                    dues = self._due_times(matters)
                     if self._stopped or min(dues, default=math.inf) - self._clock.now() > horizon_seconds:
                         return len(dues)
-                self._changed.wait(GLANCE_SECONDS)
+                self._changed.wait(CLOCK_CHECK_SECONDS)
+
+    def _due_times(self, matters: Callable[[Task], bool]) -> list[float]:
+        dues = []
+        for lane in self._lanes.values():
+            for waiting in lane:
+                if matters(waiting.task):
+                    dues.append(waiting.due)
+        return dues
 
     def _schedule(self, task: Task, due: float, backoff: float) -> None:
         with self._changed:
-            heapq.heappush(self._lanes[task.lane], _Waiting(due, next(self._turns), task, backoff))
+            heapq.heappush(self._lanes[task.lane], _Waiting(due, next(self._arrivals), task, backoff))
             self._changed.notify_all()
 
     def _seconds_until_due(self) -> float:
-        return min((lane[0].due for lane in self._lanes.values() if lane), default=math.inf) - self._clock.now()
+        firsts = [lane[0].due for lane in self._lanes.values() if lane]
+        return min(firsts, default=math.inf) - self._clock.now()
 
     def _work(self, handle: Callable[[bytes], object]) -> None:
         while taken := self._take():
@@ -90,7 +99,7 @@ class ThreadQueue:
                 Context().run(handle, taken.task.body)
             except Exception as error:
                 log.warning("A task failed and will be tried again", error=repr(error), in_seconds=taken.backoff)
-                longer = min(2 * taken.backoff, LONGEST_BACKOFF_SECONDS)
+                longer = min(2 * taken.backoff, MAX_BACKOFF_SECONDS)
                 self._schedule(taken.task, self._clock.now() + taken.backoff, longer)
             finally:
                 with self._changed:
@@ -105,5 +114,5 @@ class ThreadQueue:
                         self._running += 1
                         return heapq.heappop(lane)
                 wait = self._seconds_until_due()
-                self._changed.wait(None if wait == math.inf else min(wait, GLANCE_SECONDS))
+                self._changed.wait(None if wait == math.inf else min(wait, CLOCK_CHECK_SECONDS))
             return None

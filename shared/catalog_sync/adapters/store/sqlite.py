@@ -80,14 +80,21 @@ class SqliteStore:
             raise
 
     def get(self, collection: str, keys: Sequence[str]) -> dict[str, Document]:
-        rows = self._read(_GET, (collection, json.dumps(list(keys)))) if keys else []
+        if not keys:
+            return {}
+        rows = self._read(_GET, (collection, json.dumps(list(keys))))
         return {row[0]: Document(*row) for row in rows}
 
     def commit(self, writes: Sequence[Write]) -> list[str]:
         if not writes:
             return []
         with self._transaction():
-            versions = [self._put(write) if isinstance(write, Put) else self._delete(write) for write in writes]
+            versions = []
+            for write in writes:
+                if isinstance(write, Put):
+                    versions.append(self._put(write))
+                else:
+                    versions.append(self._delete(write))
             self._clean_if_due()
         return versions
 
@@ -101,11 +108,16 @@ class SqliteStore:
         descending: bool = False,
         limit: int,
     ) -> list[Document]:
-        low, high = ((value, "") for value in _range(prefix))
+        lowest, highest = _range(prefix)
+        low = (lowest, "")
+        high = (highest, "")
         if after:
             # The cursor takes the place of a bound, so that SQLite seeks to it rather than reads up to it.
             cursor = (after[0].encode(), after[1])
-            low, high = (low, min(high, cursor)) if descending else (max(low, cursor), high)
+            if descending:
+                high = min(high, cursor)
+            else:
+                low = max(low, cursor)
         order = "DESC" if descending else "ASC"
         return self._page(
             f"""SELECT key, body, version, {index} FROM documents WHERE collection = ? AND {index} IS NOT NULL
@@ -131,27 +143,39 @@ class SqliteStore:
 
     def _put(self, put: Put) -> str:
         version = secrets.token_hex(12)
-        values = {"first": None, "second": None} | {index: value.encode() for index, value in put.indexes.items()}
-        row = vars(put) | values | {"version": version, "tags": json.dumps(sorted(put.tags))}
-        statement = {None: _OVERWRITE, ABSENT: _CREATE}.get(put.expect, _REPLACE)
+        row = vars(put) | {"first": None, "second": None, "version": version, "tags": json.dumps(sorted(put.tags))}
+        for index, value in put.indexes.items():
+            row[index] = value.encode()
+        if put.expect is None:
+            statement = _OVERWRITE
+        elif put.expect == ABSENT:
+            statement = _CREATE
+        else:
+            statement = _REPLACE
         if not self._writer.execute(statement, row).rowcount:
             raise Contended(f"{put.collection}/{put.key}")
         return version
 
     def _delete(self, delete: Delete) -> str:
         deleted = self._writer.execute(_DELETE, (delete.collection, delete.key)).fetchall()
-        if delete.expect not in (None, deleted[0][0] if deleted else ABSENT):
+        version = deleted[0][0] if deleted else ABSENT
+        if delete.expect is not None and delete.expect != version:
             raise Contended(f"{delete.collection}/{delete.key}")
         return ""
 
     def _clean_if_due(self) -> None:
         now = self._clock.now()
-        if now >= self._next_cleaning and self._writer.execute(_CLEAN, (now, CLEAN_AT_ONCE)).rowcount < CLEAN_AT_ONCE:
+        if now < self._next_cleaning:
+            return
+        cleaned = self._writer.execute(_CLEAN, (now, CLEAN_AT_ONCE)).rowcount
+        if cleaned < CLEAN_AT_ONCE:
             self._next_cleaning = now + CLEAN_EVERY_SECONDS
 
     def _page(self, query: str, values: Sequence[object] | dict[str, object]) -> list[Document]:
         def document(key: str, body: bytes, version: str, value: bytes | None = None) -> Document:
-            return Document(key, body, version, ("", "") if value is None else (value.decode(), key))
+            if value is None:
+                return Document(key, body, version, ("", ""))
+            return Document(key, body, version, (value.decode(), key))
 
         return self._read(query, values, lambda rows: one_page(document(*row) for row in rows))
 

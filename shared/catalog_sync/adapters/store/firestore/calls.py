@@ -58,7 +58,9 @@ class Firestore:
                 timeout=self._timeout,
                 metadata=[("google-cloud-resource-prefix", self._database)],
             )
-            return [raw(each) for each in ([answer] if method == "commit" else answer)]
+            if method == "commit":
+                return [raw(answer)]
+            return [raw(each) for each in answer]
 
 
 def _connect(credentials: Callable[[], "Credentials"]) -> Any:

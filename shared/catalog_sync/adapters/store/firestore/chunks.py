@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from catalog_sync.adapters.store.firestore.calls import Firestore
-from catalog_sync.adapters.store.firestore.messages import Stored, deletions, field_filter, query_of, stamps
+from catalog_sync.adapters.store.firestore.messages import Message, Stored, deletions, field_filter, query_of, stamps
 from catalog_sync.parallel import in_chunks
 from catalog_sync.ports.errors import STORE, ServiceError, Unavailable
 from catalog_sync.ports.pacing import Clock
@@ -34,17 +34,17 @@ class Chunks:
         self._sweep_if_due()
         stem = f"{self._firestore.root}/{CHUNKS}/{secrets.token_hex(12)}"
         shared = {"owner": {"string_value": owner}, "written": {"double_value": self._clock.now()}} | stamps(expires)
-        chunks = [
-            {"name": f"{stem}-{number}", "fields": shared | {"body": {"bytes_value": part}}}
-            for number, part in enumerate(in_chunks(body, DOCUMENT_BYTES))
-        ]
+        chunks: list[Message] = []
+        for number, part in enumerate(in_chunks(body, DOCUMENT_BYTES)):
+            chunks.append({"name": f"{stem}-{number}", "fields": shared | {"body": {"bytes_value": part}}})
         for batch in in_chunks(chunks, DOCUMENTS_PER_REQUEST):
             self._firestore.commit([{"update": chunk} for chunk in batch])
         return [str(chunk["name"]) for chunk in chunks]
 
     def read(self, head: Stored) -> bytes | None:
         """None where the document has expired and its chunks were the first to be cleaned away."""
-        names = self._seen[head.name] = self._named_by(head)
+        names = self._named_by(head)
+        self._seen[head.name] = names
         parts = {chunk.name: chunk.fields["body"].bytes_value for chunk in self._firestore.get(names)}
         if len(parts) == len(names):
             return b"".join(parts[name] for name in names)
@@ -53,7 +53,10 @@ class Chunks:
         raise Unavailable(STORE, "A large document changed while it was being read.")
 
     def last_seen(self, owners: list[str]) -> list[str]:
-        return [chunk for owner in owners for chunk in self._seen.get(owner, ())]
+        chunks: list[str] = []
+        for owner in owners:
+            chunks.extend(self._seen.get(owner, ()))
+        return chunks
 
     def note_written(self, owners: list[str], spilled: dict[str, list[str]]) -> None:
         for owner in owners:
@@ -77,6 +80,10 @@ class Chunks:
         query = query_of(CHUNKS, field_filter("written", "LESS_THAN", {"double_value": now - ORPHANED_AFTER_SECONDS}))
         with suppress(ServiceError):
             old = self._firestore.query(query | {"select": {"fields": [{"field_path": "owner"}]}})
-            owners = list({chunk.fields["owner"].string_value for chunk in old})
-            heads = self._firestore.get(owners, only=["chunks"]) if owners else []
-            self.discard({chunk.name for chunk in old}.difference(*map(self._named_by, heads)))
+            if not old:
+                return
+            owners = {chunk.fields["owner"].string_value for chunk in old}
+            orphans = {chunk.name for chunk in old}
+            for head in self._firestore.get(list(owners), only=["chunks"]):
+                orphans.difference_update(self._named_by(head))
+            self.discard(orphans)

@@ -15,13 +15,18 @@ Stored: TypeAlias = Any
 
 
 def fields_of(put: Put) -> Message:
-    indexes: Message = {index: {"bytes_value": value.encode()} for index, value in put.indexes.items()}
-    return indexes | stamps(put.expires) | ({"tags": tag_array(put.tags)} if put.tags else {})
+    fields: Message = {index: {"bytes_value": value.encode()} for index, value in put.indexes.items()}
+    fields |= stamps(put.expires)
+    if put.tags:
+        fields["tags"] = tag_array(put.tags)
+    return fields
 
 
 def stamps(expires: float | None) -> Message:
-    expiry = {} if expires is None else {"expires": {"timestamp_value": {"seconds": int(expires) + 1}}}
-    return {"format": {"integer_value": FORMAT}, **expiry}
+    fields: Message = {"format": {"integer_value": FORMAT}}
+    if expires is not None:
+        fields["expires"] = {"timestamp_value": {"seconds": int(expires) + 1}}
+    return fields
 
 
 def tag_array(tags: Iterable[str]) -> Message:
@@ -58,8 +63,11 @@ def field_filter(field: str, operator: str, value: Message) -> Message:
 
 
 def starts_with(index: Index, prefix: str) -> Message:
-    low, high = ({"bytes_value": bound} for bound in prefix_range(prefix))
-    bounds = [field_filter(index, "GREATER_THAN_OR_EQUAL", low), field_filter(index, "LESS_THAN", high)]
+    low, high = prefix_range(prefix)
+    bounds = [
+        field_filter(index, "GREATER_THAN_OR_EQUAL", {"bytes_value": low}),
+        field_filter(index, "LESS_THAN", {"bytes_value": high}),
+    ]
     return {"composite_filter": {"op": "AND", "filters": bounds}}
 
 

@@ -48,8 +48,10 @@ class FirestoreStore:
         self._clock = clock
 
     def get(self, collection: str, keys: Sequence[str]) -> dict[str, Document]:
+        if not keys:
+            return {}
         names = [self._name(collection, key) for key in dict.fromkeys(keys)]
-        found = self._read(partial(self._firestore.get, names)) if names else []
+        found = self._read(partial(self._firestore.get, names))
         return {document.key: _unpacked(stored, document) for stored, document in found if document}
 
     def commit(self, writes: Sequence[Write]) -> list[str]:
@@ -63,7 +65,13 @@ class FirestoreStore:
             self._chunks.discard(itertools.chain(*spilled.values()))
             raise
         self._chunks.note_written(names, spilled)
-        return [version_of(result) if isinstance(w, Put) else "" for w, result in zip(writes, results, strict=False)]
+        versions = []
+        for write, result in zip(writes, results, strict=False):
+            if isinstance(write, Put):
+                versions.append(version_of(result))
+            else:
+                versions.append("")
+        return versions
 
     def scan(
         self,
@@ -79,7 +87,9 @@ class FirestoreStore:
         start: list[Message] | None = None
         if after:
             value = after[0].encode()
-            if value < low if descending else value >= high:
+            if descending and value < low:
+                return []
+            if not descending and value >= high:
                 return []
             if low <= value < high:
                 start = [{"bytes_value": value}, {"reference_value": self._name(collection, after[1])}]
@@ -93,13 +103,16 @@ class FirestoreStore:
         )
 
     def find(self, collection: str, tags: Sequence[str]) -> Iterator[Document]:
-        queries = (
-            query_of(collection, field_filter("tags", "ARRAY_CONTAINS_ANY", tag_array(group)))
-            for group in in_chunks(sorted(set(tags)), TAGS_PER_QUERY)
-        )
+        streams = []
+        for group in in_chunks(sorted(set(tags)), TAGS_PER_QUERY):
+            query = query_of(collection, field_filter("tags", "ARRAY_CONTAINS_ANY", tag_array(group)))
+            streams.append(self._pages(query))
         # Each query comes in the order of keys, so a document that several match is repeated only next to itself.
-        merged = heapq.merge(*map(self._pages, queries), key=lambda document: document.key)
-        return (next(same) for _, same in itertools.groupby(merged, key=lambda document: document.key))
+        previous_key = None
+        for document in heapq.merge(*streams, key=lambda document: document.key):
+            if document.key != previous_key:
+                yield document
+            previous_key = document.key
 
     def _name(self, collection: str, key: str) -> str:
         # Firestore reserves IDs of the form __x__.
@@ -114,9 +127,11 @@ class FirestoreStore:
             if not isinstance(write, Put):
                 message["delete"] = name
                 continue
-            fields, body = fields_of(write), write.body
+            fields = fields_of(write)
+            body = write.body
             if len(body) > COMPRESS_OVER_BYTES:
-                fields["compressed"], body = {"boolean_value": True}, zlib.compress(body, level=1)
+                fields["compressed"] = {"boolean_value": True}
+                body = zlib.compress(body, level=1)
             size = len(body) + len(write.tags) * (TAG_BYTES + 4)
             if size <= min(room, DOCUMENT_BYTES) or len(write.body) <= COMPRESS_OVER_BYTES:
                 fields["body"] = {"bytes_value": body}
@@ -141,11 +156,15 @@ class FirestoreStore:
         while True:
             page = query | {"order_by": order, "limit": {"value": size}, "start_at": start and {"values": start}}
             found = self._read(partial(self._firestore.query, page), index)
-            yield from (_unpacked(stored, document) for stored, document in found if document)
+            for stored, document in found:
+                if document:
+                    yield _unpacked(stored, document)
             if len(found) < size:
                 return
             last = found[-1][0]
-            start = [{"bytes_value": last.fields[index].bytes_value}] if index else []
+            start = []
+            if index:
+                start.append({"bytes_value": last.fields[index].bytes_value})
             start.append({"reference_value": last.name})
 
     def _read(
@@ -154,16 +173,22 @@ class FirestoreStore:
         return with_retries(self._clock, lambda: [(stored, self._decode(stored, index)) for stored in fetch()])
 
     def _decode(self, stored: Stored, index: Index | None) -> Document | None:
-        fields, key = stored.fields, id_of(stored.name)[1:]
-        if (its_format := fields["format"].integer_value) > FORMAT:
+        fields = stored.fields
+        key = id_of(stored.name)[1:]
+        its_format = fields["format"].integer_value
+        if its_format > FORMAT:
             raise Refused(STORE, f"It was written by a later catalog-sync (format {its_format}). Upgrade.")
         body = self._chunks.read(stored) if "chunks" in fields else fields["body"].bytes_value
         if body is None:
             return None
-        cursor = (fields[index].bytes_value.decode(), key) if index else ("", "")
+        cursor = ("", "")
+        if index:
+            cursor = (fields[index].bytes_value.decode(), key)
         return Document(key, body, version_of(stored), cursor)
 
 
 def _unpacked(stored: Stored, document: Document) -> Document:
-    """Left until the document is handed on, since a page of wide tables' records would not fit in memory."""
-    return replace(document, body=zlib.decompress(document.body)) if "compressed" in stored.fields else document
+    """Left until the document is handed on, since a page of wide tables' states would not fit in memory."""
+    if "compressed" not in stored.fields:
+        return document
+    return replace(document, body=zlib.decompress(document.body))
