@@ -25,7 +25,8 @@ from catalog_sync.usecases.upgrade.upgrade_store import upgrade_store
 
 log = structlog.get_logger()
 
-DONE, DELIVER_AGAIN = 204, 503
+DONE = 204
+DELIVER_AGAIN = 503
 
 
 class Functions:
@@ -61,8 +62,10 @@ class Functions:
     def _answer(
         self, function: str, request: Request, routes: dict[str, Callable[[Services, Request], int]]
     ) -> Response:
-        if request.method != "POST" or request.path not in routes:
-            return Response(status=405 if request.path in routes else 404)
+        if request.path not in routes:
+            return Response(status=404)
+        if request.method != "POST":
+            return Response(status=405)
         try:
             services = self.services(function)
             upgrade_store(services)

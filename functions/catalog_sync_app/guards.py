@@ -66,7 +66,8 @@ def _may_read() -> bool:
 
 
 def _may_write(settings: Settings) -> bool:
-    origin, site = request.headers.get("Origin"), request.headers.get("Sec-Fetch-Site")
+    origin = request.headers.get("Origin")
+    site = request.headers.get("Sec-Fetch-Site")
     # A page whose own name was pointed at 127.0.0.1 is "same-origin" too, but its Origin gives it away.
     if origin is not None and not _is_ours(origin, settings):
         return False

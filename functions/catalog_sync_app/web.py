@@ -26,4 +26,6 @@ def create_web(services: Services, default_caller: str = "local") -> Flask:
 
 def _answer_error(error: Exception) -> Response:
     is_api = f"{request.path}/".startswith(("/v1/", "/openapi.json/"))
-    return as_problem_details(error) if is_api else console.error_page(error)
+    if is_api:
+        return as_problem_details(error)
+    return console.error_page(error)

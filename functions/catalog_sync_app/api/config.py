@@ -1,4 +1,4 @@
-"""The configuration, and the aspect fields that it can map."""
+"""The routes for the configuration, and for the aspect fields that it can map."""
 
 import json
 from datetime import datetime
@@ -26,8 +26,12 @@ class _ForEditors(GenerateJsonSchema):
 
     def default_schema(self, schema: WithDefaultSchema) -> JsonSchemaValue:
         """A key that is left blank has its default."""
-        given, blank = super().default_schema(schema), {"type": "null"}
-        return given if blank in given.get("anyOf", ()) else {"default": given.pop("default"), "anyOf": [given, blank]}
+        given = super().default_schema(schema)
+        blank = {"type": "null"}
+        if blank in given.get("anyOf", ()):
+            return given
+        default = given.pop("default")
+        return {"default": default, "anyOf": [given, blank]}
 
     def model_fields_schema(self, schema: ModelFieldsSchema) -> JsonSchemaValue:
         """Some keys are refused when blank, so null is neither allowed nor their default."""
@@ -104,9 +108,11 @@ def put_config(body: bytes) -> Response:
 
 def _expected_version() -> int | None:
     tag = request.headers.get("If-Match", "*").strip().removeprefix("W/").strip('"')
-    if tag != "*" and not (tag.isdecimal() and len(tag) < 10):
+    if tag == "*":
+        return None
+    if not (tag.isdecimal() and len(tag) < 10):
         raise Outdated("If-Match does not hold an ETag of this configuration. Get it again, and send that one.")
-    return None if tag == "*" else int(tag)
+    return int(tag)
 
 
 @route("GET", "/config/history")

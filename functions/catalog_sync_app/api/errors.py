@@ -1,4 +1,4 @@
-"""Every failure as RFC 9457 problem details."""
+"""Turns every failure into RFC 9457 problem details."""
 
 from http import HTTPStatus
 
@@ -42,14 +42,25 @@ class ProblemDetails(BaseModel):
 
 
 def describe(error: Exception) -> ProblemDetails:
-    status, detail = next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 500), str(error)
+    status = _status_of(error)
+    detail = str(error)
     if isinstance(error, HTTPException):
-        status, detail = error.code or 500, error.description or ""
+        status = error.code or 500
+        detail = error.description or ""
     elif status == 500:
         log.exception("request crashed")
         detail = "Something went wrong on our side. The log has the details."
-    mistakes = [MistakeOut.of(each) for each in error.mistakes] if isinstance(error, errors.Invalid) else []
-    return ProblemDetails(title=HTTPStatus(status).phrase, status=status, detail=detail, errors=mistakes or None)
+    details = ProblemDetails(title=HTTPStatus(status).phrase, status=status, detail=detail)
+    if isinstance(error, errors.Invalid) and error.mistakes:
+        details.errors = [MistakeOut.of(each) for each in error.mistakes]
+    return details
+
+
+def _status_of(error: Exception) -> int:
+    for kind, status in _STATUSES.items():
+        if isinstance(error, kind):
+            return status
+    return 500
 
 
 def as_problem_details(error: Exception) -> Response:
@@ -59,4 +70,6 @@ def as_problem_details(error: Exception) -> Response:
 
 
 def headers_of(error: Exception) -> dict[str, str]:
-    return {"Allow": ", ".join(sorted(error.valid_methods or ()))} if isinstance(error, MethodNotAllowed) else {}
+    if isinstance(error, MethodNotAllowed):
+        return {"Allow": ", ".join(sorted(error.valid_methods or ()))}
+    return {}

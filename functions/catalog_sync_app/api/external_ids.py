@@ -1,4 +1,4 @@
-"""The routes for external IDs."""
+"""The routes for external IDs. The API calls the tie between an asset and an external ID a link."""
 
 from typing import Annotated, Self
 from uuid import UUID
@@ -20,7 +20,12 @@ Note = Annotated[str, Field(max_length=2000)]
 
 
 def _or_ordinal(names: type[KeyPattern] | type[Direction]) -> BeforeValidator:
-    return BeforeValidator(lambda value: by_ordinal(names).get(value, value) if type(value) is int else value)
+    def to_name(value: object) -> object:
+        if type(value) is int:
+            return by_ordinal(names).get(value, value)
+        return value
+
+    return BeforeValidator(to_name)
 
 
 class LinkQuery(Paging):
@@ -58,11 +63,10 @@ def get_links(query: LinkQuery) -> LinkList:
     """An asset's links, or an external ID's, oldest first."""
     if query.asset_id:
         found = external_ids.links_of_asset(services(), query.asset_id)
-        found = [
-            each
-            for each in found
-            if query.scope in ("", each.link.issuer) and query.identifier in ("", each.link.identifier)
-        ]
+        if query.scope:
+            found = [each for each in found if each.link.issuer == query.scope]
+        if query.identifier:
+            found = [each for each in found if each.link.identifier == query.identifier]
     elif query.scope and query.identifier:
         found = external_ids.links_to_identifier(services(), query.scope, query.identifier)
     else:

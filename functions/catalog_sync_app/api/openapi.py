@@ -43,8 +43,10 @@ def openapi_document() -> dict[str, Any]:
 
 def _operation(endpoint: Endpoint, schemas: Schemas) -> dict[str, Any]:
     def content(model: Answer, media_type: str = "application/json") -> dict[str, Any]:
+        if not model:
+            return {}
         if not isinstance(model, type):
-            return {"content": {model: {}}} if model else {}
+            return {"content": {model: {}}}
         return {"content": {media_type: {"schema": schemas[model, "validation"]}}}
 
     def response(status: int, more: dict[str, Any]) -> dict[str, Any]:
@@ -54,7 +56,10 @@ def _operation(endpoint: Endpoint, schemas: Schemas) -> dict[str, Any]:
     responses = response(endpoint.status, content(endpoint.answer))
     if endpoint.other_status:
         responses |= response(endpoint.other_status, content(endpoint.answer))
-    for status in (*endpoint.errors, *[422] * bool(endpoint.query or endpoint.body)):
+    statuses = list(endpoint.errors)
+    if endpoint.query or endpoint.body:
+        statuses.append(422)
+    for status in statuses:
         responses |= response(status, failure)
     operation = {
         "operationId": endpoint.handler.__name__,
@@ -62,25 +67,22 @@ def _operation(endpoint: Endpoint, schemas: Schemas) -> dict[str, Any]:
         "parameters": _parameters(endpoint),
         "responses": responses | {"default": {"description": "Any other failure", **failure}},
     }
-    if endpoint.body:
-        operation["requestBody"] = (
-            content(endpoint.body) if issubclass(endpoint.body, BaseModel) else {"content": _DOCUMENT}
-        )
+    if endpoint.body and issubclass(endpoint.body, BaseModel):
+        operation["requestBody"] = content(endpoint.body)
+    elif endpoint.body:
+        operation["requestBody"] = {"content": _DOCUMENT}
     return operation
 
 
 def _parameters(endpoint: Endpoint) -> list[dict[str, Any]]:
-    in_path = [
-        {"name": name, "in": "path", "required": True, "schema": _TEXT}
-        for name in re.findall(r"<(\w+)>", endpoint.rule)
-    ]
-    query = endpoint.query.model_json_schema() if endpoint.query else {}
-    in_header = [{"name": "If-Match", "in": "header", "schema": _TEXT}] if 412 in endpoint.errors else []
-    return (
-        in_path
-        + in_header
-        + [
-            {"name": name, "in": "query", "required": name in query.get("required", ()), "schema": schema}
-            for name, schema in query.get("properties", {}).items()
-        ]
-    )
+    parameters: list[dict[str, Any]] = []
+    for name in re.findall(r"<(\w+)>", endpoint.rule):
+        parameters.append({"name": name, "in": "path", "required": True, "schema": _TEXT})
+    if 412 in endpoint.errors:
+        parameters.append({"name": "If-Match", "in": "header", "schema": _TEXT})
+    if endpoint.query:
+        query = endpoint.query.model_json_schema()
+        for name, schema in query.get("properties", {}).items():
+            is_required = name in query.get("required", ())
+            parameters.append({"name": name, "in": "query", "required": is_required, "schema": schema})
+    return parameters

@@ -1,4 +1,4 @@
-"""Status, pause, problems, the audit trail, and explanations."""
+"""The routes for the status, the pause, problems, the audit trail and explanations."""
 
 import re
 from datetime import UTC, datetime
@@ -60,7 +60,9 @@ class ChangeQuery(PathPaging):
 
     @property
     def since_seconds(self) -> float:
-        return self.since.replace(tzinfo=self.since.tzinfo or UTC).timestamp() if self.since else 0
+        if self.since is None:
+            return 0
+        return self.since.replace(tzinfo=self.since.tzinfo or UTC).timestamp()
 
 
 class PathQuery(In):

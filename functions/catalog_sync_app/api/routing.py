@@ -10,6 +10,7 @@ from typing import Any, TypeVar, get_type_hints
 
 from flask import Blueprint, Response, request
 from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic_core import ErrorDetails
 
 from catalog_sync.ports.errors import Invalid
 from catalog_sync.rules.model.mistakes import Mistake, suggestion
@@ -55,7 +56,8 @@ def route(
     def register(handler: Handler) -> Handler:
         hints = get_type_hints(handler)
         returned = hints["return"] if issubclass(hints["return"], BaseModel) else answer
-        query, body = hints.get("query"), hints.get("body")
+        query = hints.get("query")
+        body = hints.get("body")
         endpoint = Endpoint(method, rule, handler, status, errors, query, body, returned, other_status)
         ENDPOINTS.append(endpoint)
         blueprint.add_url_rule(rule, handler.__name__, lambda **parts: _serve(endpoint, parts), methods=[method])
@@ -75,24 +77,31 @@ def _serve(endpoint: Endpoint, arguments: dict[str, Any]) -> Response:
         raise Invalid("This call takes nothing in its query. Its options, if it has any, go in the body.")
     if endpoint.body:
         data = request.get_data()
-        arguments["body"] = _parsed(endpoint.body, data or b"{}") if issubclass(endpoint.body, In) else data
+        if issubclass(endpoint.body, In):
+            arguments["body"] = _parsed(endpoint.body, data or b"{}")
+        else:
+            arguments["body"] = data
     result = endpoint.handler(**arguments)
     if isinstance(result, BaseModel):
         return as_json(result, endpoint.status)
-    return result if isinstance(result, Response) else Response(status=endpoint.status)
+    if isinstance(result, Response):
+        return result
+    return Response(status=endpoint.status)
 
 
 def _parsed(model: type[In], given: bytes | dict[str, str]) -> In:
     try:
-        return model.model_validate_json(given) if isinstance(given, bytes) else model.model_validate(given)
+        if isinstance(given, bytes):
+            return model.model_validate_json(given)
+        return model.model_validate(given)
     except ValidationError as invalid:
-        mistakes = [
-            Mistake(
-                each["loc"],
-                f"Unknown key.{suggestion(str(each['loc'][-1]), model.model_fields)}"
-                if each["type"] == "extra_forbidden"
-                else each["msg"].removeprefix("Value error, "),
-            )
-            for each in invalid.errors()
-        ]
-    raise Invalid("; ".join(f"{each.key or 'body'}: {each.message}" for each in mistakes[:10]), mistakes)
+        mistakes = [_mistake(model, error) for error in invalid.errors()]
+    summary = "; ".join(f"{each.key or 'body'}: {each.message}" for each in mistakes[:10])
+    raise Invalid(summary, mistakes)
+
+
+def _mistake(model: type[In], error: ErrorDetails) -> Mistake:
+    if error["type"] == "extra_forbidden":
+        key = str(error["loc"][-1])
+        return Mistake(error["loc"], f"Unknown key.{suggestion(key, model.model_fields)}")
+    return Mistake(error["loc"], error["msg"].removeprefix("Value error, "))

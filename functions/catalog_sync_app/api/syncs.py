@@ -1,4 +1,4 @@
-"""Full syncs, plans and repairs."""
+"""The routes for full syncs, plans and repairs."""
 
 from pydantic import Field, StrictBool
 
@@ -63,8 +63,8 @@ def get_sync_changes(run_id: str, query: PathPaging) -> ChangeList:
     """What the run changed, or would change, by path."""
     run = lifecycle.get_run(services(), run_id)
     page = lifecycle.run_changes(services(), run, query.path, query.page_size, query.page_token)
-    why = AuditContext(CAUSES[run.kind], run.config_version, run.id, run.caller)
-    changes = [ChangeOut.because(each, why, run.started) for each in page.items]
+    audit_context = AuditContext(CAUSES[run.kind], run.config_version, run.id, run.caller)
+    changes = [ChangeOut.because(each, audit_context, run.started) for each in page.items]
     return ChangeList(changes=changes, next_page_token=page.next_token)
 
 

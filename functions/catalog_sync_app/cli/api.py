@@ -5,12 +5,17 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 from urllib.parse import urlencode
 
 from catalog_sync_app.cli.failure import Failure, Refusal
 
 Json = dict[str, Any]
+
+Work = Literal["none", "plans", "all", "all if free"]
+"""The queued work that this process does, when the API runs in it. Only one process at a time does all."""
+IfAbsent = Literal["create", "say so", "do without"]
+"""What an API in this process does when there is no state file."""
 
 PAGE_SIZE = 1000
 
@@ -40,10 +45,16 @@ class Api(ABC):
     def send(
         self, method: str, route: str, body: Json | bytes | None = None, if_match: str = "", **query: object
     ) -> Answer:
-        headers = {"If-Match": if_match} if if_match else {}
-        if body is not None:
-            headers["Content-Type"] = "application/yaml" if isinstance(body, bytes) else "application/json"
-        data = json.dumps(body).encode() if isinstance(body, dict) else body
+        headers = {}
+        if if_match:
+            headers["If-Match"] = if_match
+        data = None
+        if isinstance(body, bytes):
+            headers["Content-Type"] = "application/yaml"
+            data = body
+        elif body is not None:
+            headers["Content-Type"] = "application/json"
+            data = json.dumps(body).encode()
         given = urlencode({name: value for name, value in query.items() if value}, errors="replace")
         answer = self.exchange(method, f"/v1{route}?{given}".removesuffix("?"), data, headers)
         if answer.status >= 400:
@@ -54,14 +65,17 @@ class Api(ABC):
         return dict(json.loads(self.send("GET", route, None, "", **query).body))
 
     def post(self, route: str, body: Json | bytes | None = None) -> Json:
-        return dict(json.loads(self.send("POST", route, {} if body is None else body).body))
+        if body is None:
+            body = {}
+        return dict(json.loads(self.send("POST", route, body).body))
 
     def each(self, route: str, key: str, page_size: int = PAGE_SIZE, **query: object) -> Iterator[Json]:
         token = None
         while True:
             page = self.get(route, page_size=page_size, page_token=token, **query)
             yield from page[key]
-            if not (token := page.get("next_page_token")):
+            token = page.get("next_page_token")
+            if not token:
                 return
 
 

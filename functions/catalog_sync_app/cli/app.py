@@ -81,7 +81,9 @@ def _from_misuse(misuse: typer.TyperException) -> Failure:
     message = " ".join(misuse.format_message().split())
     if command_path == "catalog-sync" and getattr(misuse, "option_name", "") in ("--url", "--state", "--json"):
         return Failure(f"{message}. Put it after the command, as in: catalog-sync status --url URL")
-    return Failure(f"{message}{'' if message.endswith(('.', '?')) else '.'} See `{command_path} --help`.")
+    if not message.endswith((".", "?")):
+        message += "."
+    return Failure(f"{message} See `{command_path} --help`.")
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""A configuration on its way to the API, which is the judge of it."""
+"""Reads a configuration from a file or the API, and saves it. The API alone validates it."""
 
 import json
 from collections.abc import Iterator
@@ -31,7 +31,7 @@ class Document:
         return [f"{self.name}, {each['at']}: {each['message']}" for each in mistakes]
 
     @contextmanager
-    def being_judged(self) -> Iterator[None]:
+    def being_validated(self) -> Iterator[None]:
         try:
             yield
         except Refusal as refusal:
@@ -68,6 +68,7 @@ def require(document: Document | None, command: str) -> Document:
 
 
 def save(api: Api, document: Document, replaces: int | None = None) -> Json:
-    with document.being_judged():
-        answer = api.send("PUT", "/config", document.content, "" if replaces is None else f'"{replaces}"')
+    if_match = "" if replaces is None else f'"{replaces}"'
+    with document.being_validated():
+        answer = api.send("PUT", "/config", document.content, if_match)
     return dict(json.loads(answer.body))

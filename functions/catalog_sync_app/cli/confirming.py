@@ -1,4 +1,4 @@
-"""Asks before a sync."""
+"""Asks the user to confirm a sync."""
 
 import os
 import sys
@@ -15,9 +15,11 @@ PIPE_SECONDS = 0.5
 def asker() -> Callable[[str], bool]:
     """Fails at once where nobody can answer, before a plan has spent any calls. An answer that is piped in counts."""
     is_terminal = sys.stdin is not None and sys.stdin.isatty()
-    piped = "" if is_terminal else _piped_answer()
-    if not (is_terminal or piped):
-        raise Failure("There is no terminal to ask for confirmation at. Add --yes to sync without asking.")
+    piped = ""
+    if not is_terminal:
+        piped = _piped_answer()
+        if not piped:
+            raise Failure("There is no terminal to ask for confirmation at. Add --yes to sync without asking.")
 
     def ask(question: str) -> bool:
         note((f"{question} [y/N] ", "bold"), end="" if is_terminal else "\n")

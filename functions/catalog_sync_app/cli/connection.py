@@ -3,17 +3,11 @@
 import os
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Literal
 
-from catalog_sync_app.cli.api import Api
+from catalog_sync_app.cli.api import Api, IfAbsent, Work
 from catalog_sync_app.cli.failure import Failure
 
 DEFAULT_STATE = "catalog-sync.sqlite"
-
-Work = Literal["none", "plans", "all", "all if free"]
-"""The queued work that this process does. Only one process at a time does all."""
-IfAbsent = Literal["create", "say so", "do without"]
-"""Where there is no state file."""
 
 
 def connect(

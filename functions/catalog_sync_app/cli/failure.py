@@ -28,7 +28,10 @@ class Refusal(Failure):
     """The API's problem details."""
 
     def __init__(self, status: int, details: dict[str, Any]) -> None:
-        cure = " If this lasts, check the settings and the network." if status == 503 else ""
-        super().__init__(f"{details['detail']}{cure}", NOT_DONE if status in _PASSING_STATUSES else BAD_INPUT)
+        message = str(details["detail"])
+        if status == 503:
+            message += " If this lasts, check the settings and the network."
+        exit_code = NOT_DONE if status in _PASSING_STATUSES else BAD_INPUT
+        super().__init__(message, exit_code)
         self.status = status
         self.details = details

@@ -1,4 +1,4 @@
-"""Starts a run, and follows it to its end."""
+"""Follows a run to its end, and shows its progress."""
 
 import sys
 import time
@@ -9,8 +9,8 @@ from catalog_sync_app.cli.failure import NOT_DONE, Failure, Refusal, Unreachable
 from catalog_sync_app.cli.progress import progress
 from catalog_sync_app.cli.terminal import note
 
-FIRST_LOOK_SECONDS = 0.05
-SLOWEST_LOOK_SECONDS = 1.0
+FIRST_POLL_SECONDS = 0.05
+MAX_POLL_SECONDS = 1.0
 PATIENCE_SECONDS = 60
 
 PAUSED = "Writes are paused, so the sync waits. `catalog-sync resume` lets it go on."
@@ -25,28 +25,41 @@ def follow(api: Api, run: Json) -> Json:
 
 
 def _until_it_ends(api: Api, run: Json) -> Json:
-    wait, was_paused = FIRST_LOOK_SECONDS, False
+    wait = FIRST_POLL_SECONDS
+    max_wait = MAX_POLL_SECONDS
+    if api.is_local:
+        max_wait /= 4
+    was_paused = False
     with progress() as report:
         while run["state"] == "running":
             time.sleep(wait)
-            wait = min(wait * 1.2, SLOWEST_LOOK_SECONDS / (4 if api.is_local else 1))
-            counts, run = run["counts"], _patiently(api, f"/syncs/{run['id']}", run["id"])
+            wait = min(wait * 1.2, max_wait)
+            counts = run["counts"]
+            run = _patiently(api, f"/syncs/{run['id']}", run["id"])
             is_stalled = run["state"] == "running" and not run["dry_run"] and run["counts"] == counts
-            paused = _patiently(api, "/status", run["id"])["paused"] if is_stalled or was_paused else False
+            paused = False
+            if is_stalled or was_paused:
+                paused = _patiently(api, "/status", run["id"])["paused"]
             if paused and not was_paused and not sys.stderr.isatty():
                 note(PAUSED)
             if was_paused and not paused:
                 api.wake()
             was_paused = paused
-            label = "Planning" if run["dry_run"] else "Paused until `catalog-sync resume`" if paused else "Syncing"
-            report(
-                label, sum(run["counts"][each] for each in ("changed", "unchanged", "failed")), run["counts"]["total"]
-            )
+            done = run["counts"]["changed"] + run["counts"]["unchanged"] + run["counts"]["failed"]
+            report(_label(run, paused), done, run["counts"]["total"])
     return run
 
 
+def _label(run: Json, paused: bool) -> str:
+    if run["dry_run"]:
+        return "Planning"
+    if paused:
+        return "Paused until `catalog-sync resume`"
+    return "Syncing"
+
+
 def _patiently(api: Api, path: str, run_id: str) -> Json:
-    """A run can take hours, and a blip should not lose sight of it."""
+    """A run can take hours, so a short failure of the API is waited out."""
     deadline = time.monotonic() + PATIENCE_SECONDS
     while True:
         try:
@@ -56,7 +69,7 @@ def _patiently(api: Api, path: str, run_id: str) -> Json:
                 raise
             if time.monotonic() > deadline:
                 raise Failure(f"Lost sight of the run {run_id}, which may go on. {failure}", NOT_DONE) from None
-        time.sleep(SLOWEST_LOOK_SECONDS)
+        time.sleep(MAX_POLL_SECONDS)
 
 
 def _leave(api: Api, run: Json) -> None:
@@ -65,6 +78,7 @@ def _leave(api: Api, run: Json) -> None:
         return
     with suppress(Failure):
         api.post(f"/syncs/{run['id']}/cancel")
-    note(
-        "Stopped. Nothing was changed." if run["dry_run"] else "Stopped. Run the same command again to finish the job."
-    )
+    if run["dry_run"]:
+        note("Stopped. Nothing was changed.")
+    else:
+        note("Stopped. Run the same command again to finish the job.")

@@ -17,8 +17,7 @@ from structlog.processors import JSONRenderer, TimeStamper, format_exc_info
 from catalog_sync import wiring
 from catalog_sync.ports.errors import Busy, ServiceError
 from catalog_sync.settings import Settings
-from catalog_sync_app.cli.api import Answer, Api
-from catalog_sync_app.cli.connection import IfAbsent, Work
+from catalog_sync_app.cli.api import Answer, Api, IfAbsent, Work
 from catalog_sync_app.cli.failure import NOT_DONE, Failure
 from catalog_sync_app.cli.progress import waiting_for
 from catalog_sync_app.cli.terminal import counted, note
@@ -92,10 +91,12 @@ def _settings(given: Mapping[str, Any]) -> Settings:
     try:
         return Settings(**{name: value for name, value in given.items() if value})
     except ValidationError as invalid:
-        faults = (
-            f"CATALOG_SYNC_{str(each['loc'][0]).upper()}: {each['msg']}" if each["loc"] else each["msg"]
-            for each in invalid.errors()
-        )
+        faults = []
+        for error in invalid.errors():
+            if error["loc"]:
+                faults.append(f"CATALOG_SYNC_{str(error['loc'][0]).upper()}: {error['msg']}")
+            else:
+                faults.append(error["msg"])
         raise Failure(f"{'; '.join(faults).replace('Value error, ', '')}. Correct or unset it.") from None
     except SettingsError:
         raise Failure('CATALOG_SYNC_QUOTAS is not JSON. Write it as {"catalog.write": 3000}, or unset it.') from None

@@ -32,12 +32,15 @@ _FLAGS = ("--json", "--help", "-h")
 
 class _FirstByDefault(TyperGroup):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        for index, (before, word) in enumerate(zip(["", *args], args, strict=False)):
+        for index, word in enumerate(args):
+            before = args[index - 1] if index else ""
             is_value = before.startswith("--") and "=" not in before and before not in _FLAGS
             if word in self.commands and not is_value:
                 return super().parse_args(ctx, [word, *args[:index], *args[index + 1 :]])
-        asks_for_help = "--help" in args or "-h" in args
-        return super().parse_args(ctx, ["--help"] if asks_for_help else [next(iter(self.commands)), *args])
+        if "--help" in args or "-h" in args:
+            return super().parse_args(ctx, ["--help"])
+        first_command = next(iter(self.commands))
+        return super().parse_args(ctx, [first_command, *args])
 
 
 def group(description: str) -> typer.Typer:

@@ -51,4 +51,6 @@ def _in_lines() -> Report:
 
 
 def _line(label: str, done: int, total: int) -> str:
-    return f"{label}: {done:,} of {total:,}" if total else label
+    if not total:
+        return label
+    return f"{label}: {done:,} of {total:,}"

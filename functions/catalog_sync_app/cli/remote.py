@@ -43,7 +43,8 @@ class RemoteApi(Api):
     def exchange(self, method: str, target: str, body: bytes | None, headers: Mapping[str, str]) -> Answer:
         response = self._request(method, target, body, headers)
         content_type = response.headers.get("Content-Type", "").partition(";")[0]
-        status, expected = response.status_code, _API_TYPES if response.ok else ("application/problem+json",)
+        status = response.status_code
+        expected = _API_TYPES if response.ok else ("application/problem+json",)
         if status // 100 == 3 or not (status == 204 or content_type in expected):
             raise self._not_from_the_api(response, content_type)
         return Answer(status, content_type, response.content, response.headers.get("ETag", ""))

@@ -39,23 +39,32 @@ def say_json(document: object) -> None:
 
 def say_columns(rows: Sequence[Sequence[str]], indent: str = "") -> None:
     """Unlike a Rich table it never wraps or cuts a path, and it is quick with thousands of rows."""
-    shown = [[safe(cell) for cell in row] for row in rows]
+    shown = []
+    for row in rows:
+        shown.append([safe(cell) for cell in row])
     widths = [max(map(len, column)) for column in zip(*shown, strict=True)]
     for row in shown:
         say(indent, "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
 
 
 def quoted(value: object) -> str:
-    return "none" if value is None else json.dumps(value, ensure_ascii=False)
+    if value is None:
+        return "none"
+    return json.dumps(value, ensure_ascii=False)
 
 
 def counted(number: int, thing: str, things: str = "") -> str:
-    return f"{number:,} {thing if number == 1 else things or thing + 's'}"
+    if number == 1:
+        return f"1 {thing}"
+    plural = things or f"{thing}s"
+    return f"{number:,} {plural}"
 
 
 def when(timestamp: str | None) -> str:
     """The API's times are in UTC."""
-    return f"{timestamp[:10]} {timestamp[11:19]} UTC" if timestamp else "never"
+    if not timestamp:
+        return "never"
+    return f"{timestamp[:10]} {timestamp[11:19]} UTC"
 
 
 @cache
@@ -66,7 +75,13 @@ def console_on(stream: TextIO) -> "Console":
 
 
 def _write(stream: TextIO, parts: Sequence[Part], end: str = "\n") -> None:
-    styled = [(safe(part), "") if isinstance(part, str) else (safe(part[0]), part[1]) for part in parts]
+    styled = []
+    for part in parts:
+        if isinstance(part, str):
+            styled.append((safe(part), ""))
+        else:
+            text, style = part
+            styled.append((safe(text), style))
     if stream.isatty() or os.environ.get("FORCE_COLOR"):
         from rich.text import Text
 

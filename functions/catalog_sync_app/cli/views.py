@@ -1,4 +1,4 @@
-"""How the shapes that several commands share look in a terminal."""
+"""Prints what several commands show: changes, runs, problems, conflicts and external IDs."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -11,7 +11,11 @@ _SIGNS = {"add": ("+", "green"), "change": ("~", "yellow"), "remove": ("-", "red
 
 
 def change_kind(change: Json) -> str:
-    return "add" if change["old"] in (None, "") else "remove" if change["new"] in (None, "") else "change"
+    if change["old"] in (None, ""):
+        return "add"
+    if change["new"] in (None, ""):
+        return "remove"
+    return "change"
 
 
 def change_parts(change: Json) -> list[Part]:
@@ -20,23 +24,30 @@ def change_parts(change: Json) -> list[Part]:
         if now := details.get("now"):
             values += f"; afterwards Collibra holds {quoted(now['collibra'])} and Google {quoted(now['google'])}"
         return [(f"! {change['target']}: ", "magenta"), values]
-    kind, old, new = change_kind(change), quoted(change["old"]), quoted(change["new"])
+    kind = change_kind(change)
+    if kind == "add":
+        values = quoted(change["new"])
+    elif kind == "remove":
+        values = quoted(change["old"])
+    else:
+        values = f"{quoted(change['old'])} -> {quoted(change['new'])}"
     sign, style = _SIGNS[kind]
-    return [(f"{sign} {change['target']}: ", style), {"add": new, "remove": old}.get(kind, f"{old} -> {new}")]
+    return [(f"{sign} {change['target']}: ", style), values]
 
 
-def show_diff(changes: Iterable[Json], most: int | None = None) -> Counter[str]:
+def show_diff(changes: Iterable[Json], limit: int | None = None) -> Counter[str]:
     """Returns how many there are of each kind, shown or not."""
-    kinds, path = Counter[str](), None
+    kinds = Counter[str]()
+    path = None
     for number, change in enumerate(changes):
         kinds[change_kind(change)] += 1
-        if most is None or number < most:
+        if limit is None or number < limit:
             if change["path"] != path:
                 path = change["path"]
                 say((path or "(no path)", "bold"))
             say("  ", *change_parts(change))
-    if most is not None and kinds.total() > most:
-        say((f"... and {kinds.total() - most:,} more. `catalog-sync plan` prints them all.", "dim"))
+    if limit is not None and kinds.total() > limit:
+        say((f"... and {kinds.total() - limit:,} more. `catalog-sync plan` prints them all.", "dim"))
     return kinds
 
 
@@ -60,7 +71,8 @@ def state(run: Json) -> Part:
 
 
 def run_parts(run: Json) -> list[Part]:
-    counts, changed = run["counts"], "to change" if run["dry_run"] else "changed"
+    counts = run["counts"]
+    changed = "to change" if run["dry_run"] else "changed"
     outcomes = f"{counts['changed']:,} {changed}, {counts['unchanged']:,} unchanged, {counts['failed']:,} failed"
     summary = f": {outcomes}, of {counts['total']:,}. {run['message']}".rstrip()
     return [f"{run['kind'].capitalize()} {run['id']} ", state(run), summary]
@@ -79,19 +91,19 @@ def note_unmatched(saved: Json) -> None:
         note(*unmatched_warning(pattern))
 
 
-def show_problems(problems: list[Json], most: int | None = None) -> None:
-    for problem in problems[:most]:
+def show_problems(problems: list[Json], limit: int | None = None) -> None:
+    for problem in problems[:limit]:
         say((problem["kind"], "yellow"), "  ", (problem["path"], "bold"))
         say("  ", problem["message"])
         if len(problem["examples"]) > 1:
             say(("  For example: " + ", ".join(problem["examples"]), "dim"))
         say(("  To do: " + problem["cure"], "dim"))
-    if most is not None and len(problems) > most:
-        say((f"... and {counted(len(problems) - most, 'more problem')}. --json lists them all.", "dim"))
+    if limit is not None and len(problems) > limit:
+        say((f"... and {counted(len(problems) - limit, 'more problem')}. --json lists them all.", "dim"))
 
 
 def show_audit_line(change: Json) -> None:
-    cause = " by ".join(filter(None, [change["cause"].replace("_", " "), change["caller"]]))
+    cause = " by ".join(part for part in (change["cause"].replace("_", " "), change["caller"]) if part)
     path = f"{change['path']}  " if change["path"] else ""
     say((when(change["time"]), "dim"), "  ", (path, "bold"), *change_parts(change), (f"  ({cause})", "dim"))
 
@@ -105,7 +117,7 @@ def show_conflict(conflict: Json) -> None:
         say(f"  Reason:    {conflict['reason']}")
 
 
-def show_link(link: Json) -> None:
+def show_external_id(link: Json) -> None:
     say((link["asset_name"] or link["asset_id"], "bold"), " <-> ", (f"{link['scope']}: {link['identifier']}", "bold"))
     say(f"  ID {link['id']}, asset {link['asset_id']}")
     how = "linked by name" if link["automatic"] else "added by a user"

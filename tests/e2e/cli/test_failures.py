@@ -87,7 +87,7 @@ def test_a_blip_does_not_lose_sight_of_a_run(cli, remote, serve, monkeypatch):
     def flaky(environ, start):
         return (blips.pop() if blips and environ["PATH_INFO"].startswith("/v1/syncs/") else api)(environ, start)
 
-    monkeypatch.setattr(following, "SLOWEST_LOOK_SECONDS", 0.02)
+    monkeypatch.setattr(following, "MAX_POLL_SECONDS", 0.02)
     assert cli("sync", "--yes", "--url", serve(flaky)).code == 0
     assert not blips
 

@@ -1,4 +1,4 @@
-"""`check`"""
+"""The `check` command, which validates a configuration without saving it."""
 
 from pathlib import Path
 from typing import Annotated
@@ -31,7 +31,11 @@ def check(file: File = None, url: Url = None, state: State = None, as_json: AsJs
         say_json(verdict)
     else:
         _show(document, verdict)
-    return BAD_INPUT if verdict["errors"] else NOT_DONE if verdict["lacking_permissions"] else 0
+    if verdict["errors"]:
+        return BAD_INPUT
+    if verdict["lacking_permissions"]:
+        return NOT_DONE
+    return 0
 
 
 def _show(document: config_file.Document, verdict: Json) -> None:
@@ -47,5 +51,7 @@ def _show(document: config_file.Document, verdict: Json) -> None:
         note(("Error: ", "red"), line)
     if verdict["valid"]:
         in_scope = counted(verdict["tables_in_scope"], "table or dataset", "tables and datasets")
-        but = " Have the permissions above granted before you sync." if verdict["lacking_permissions"] else ""
-        say((f"{document.name} is valid", "green"), f", with {in_scope} in scope.{but}")
+        summary = f", with {in_scope} in scope."
+        if verdict["lacking_permissions"]:
+            summary += " Have the permissions above granted before you sync."
+        say((f"{document.name} is valid", "green"), summary)

@@ -1,4 +1,4 @@
-"""`config`"""
+"""The `config` commands, which show and save the configuration, and list the fields that it can map."""
 
 import sys
 from pathlib import Path
@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from catalog_sync_app.cli import config_file, views
+from catalog_sync_app.cli.api import Api, Json
 from catalog_sync_app.cli.connection import connect
 from catalog_sync_app.cli.options import AsJson, State, Url, group
 from catalog_sync_app.cli.terminal import note, say, say_columns, say_json, when
@@ -54,9 +55,12 @@ def history(url: Url = None, state: State = None, as_json: AsJson = False) -> No
     with connect(url, state) as api:
         versions = list(api.each("/config/history", "versions"))
     if as_json:
-        return say_json({"versions": versions})
-    rows = [(str(each["version"]), when(each["saved"]), each["caller"]) for each in versions]
-    return say_columns([("Version", "Saved", "By"), *rows]) if rows else say("No configuration has been saved yet.")
+        say_json({"versions": versions})
+    elif versions:
+        rows = [(str(each["version"]), when(each["saved"]), each["caller"]) for each in versions]
+        say_columns([("Version", "Saved", "By"), *rows])
+    else:
+        say("No configuration has been saved yet.")
 
 
 @commands.command()
@@ -79,18 +83,32 @@ def fields(
 ) -> None:
     """List the aspect fields that can be mapped."""
     with connect(url, state, if_absent="do without", aspect_type_projects=projects) as api:
-        listing = api.post("/aspect-fields/refresh") if refresh or api.is_local else api.get("/aspect-fields")
-        found = (
-            list(api.each("/aspect-fields", "fields")) if listing.pop("next_page_token", None) else listing["fields"]
-        )
+        listing = _first_page_of_fields(api, refresh)
+        found = listing["fields"]
+        if listing.pop("next_page_token", None):
+            found = list(api.each("/aspect-fields", "fields"))
     if projects and not api.is_local:
-        found = [each for each in found if each["name"].partition(">")[0].rsplit(".", 2)[0] in projects]
+        found = [each for each in found if _project_of(each["name"]) in projects]
     if as_json:
-        return say_json(listing | {"fields": found})
+        say_json(listing | {"fields": found})
+        return
     say_columns([(each["name"], each["type"]) for each in found])
     for refusal in listing["unreadable"]:
         note(("Warning: ", "yellow"), refusal)
-    if not found:
-        cure = "Name the project that holds your aspect types with --project." if api.is_local else "Try --refresh."
-        return say(f"No aspect fields were found. {cure}")
-    return note((f"Loaded {when(listing['updated'])}.", "dim"))
+    if found:
+        note((f"Loaded {when(listing['updated'])}.", "dim"))
+    elif api.is_local:
+        say("No aspect fields were found. Name the project that holds your aspect types with --project.")
+    else:
+        say("No aspect fields were found. Try --refresh.")
+
+
+def _first_page_of_fields(api: Api, refresh: bool) -> Json:
+    if refresh or api.is_local:
+        return api.post("/aspect-fields/refresh")
+    return api.get("/aspect-fields")
+
+
+def _project_of(field_name: str) -> str:
+    aspect_type = field_name.partition(">")[0]
+    return aspect_type.rsplit(".", 2)[0]

@@ -1,4 +1,4 @@
-"""`conflicts`"""
+"""The `conflicts` commands, which list and resolve values that were edited on both sides."""
 
 from enum import StrEnum
 from typing import Annotated
@@ -26,11 +26,15 @@ def list_conflicts(path: Beneath = None, url: Url = None, state: State = None, a
     with connect(url, state) as api:
         found = list(api.each("/conflicts", "conflicts", path=path))
     if as_json:
-        return say_json({"conflicts": found})
+        say_json({"conflicts": found})
+        return
+    if not found:
+        say("No conflicts.")
+        return
     for conflict in found:
         views.show_conflict(conflict)
     cure = "Keep one side with `catalog-sync conflicts resolve ID --keep collibra` or `--keep google`."
-    return say(f"{counted(len(found), 'conflict')}. {cure}" if found else "No conflicts.")
+    say(f"{counted(len(found), 'conflict')}. {cure}")
 
 
 @commands.command()

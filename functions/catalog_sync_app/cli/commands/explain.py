@@ -1,4 +1,4 @@
-"""`explain`"""
+"""The `explain` command, which says why a table or column has, or lacks, each value and term."""
 
 from collections.abc import Callable
 from typing import Annotated
@@ -27,7 +27,10 @@ def explain(
         say_json(found)
         return
     say((found["path"], "bold"))
-    say(("In scope. ", "green") if found["in_scope"] else ("Out of scope. ", "yellow"), found["scope_reason"])
+    if found["in_scope"]:
+        say(("In scope. ", "green"), found["scope_reason"])
+    else:
+        say(("Out of scope. ", "yellow"), found["scope_reason"])
     say(f"Direction {found['direction']}; last checked: {when(found['last_synchronized'])}.")
     for remark in found["notes"]:
         say((remark, "yellow"))
@@ -35,7 +38,7 @@ def explain(
     _section("Terms", found["terms"], _show_term)
     _section("Conflicts", found["conflicts"], views.show_conflict)
     _section("Problems", found["problems"], lambda problem: views.show_problems([problem]))
-    _section("Links", found["links"], views.show_link)
+    _section("Links", found["links"], views.show_external_id)
     _section("Recent changes", found["changes"], views.show_audit_line)
 
 
@@ -59,8 +62,10 @@ def _show_value(value: Json) -> None:
 
 def _show_term(term: Json) -> None:
     say((term["term"], "bold"))
-    if term["direct"]:
-        say("  Held directly", f", on {', '.join(term['columns'])}" if term["columns"] else "")
+    if term["direct"] and term["columns"]:
+        say(f"  Held directly, on {', '.join(term['columns'])}")
+    elif term["direct"]:
+        say("  Held directly")
     if term["origins"]:
         say(f"  Follows lineage from {counted(len(term['origins']), 'origin')}:")
     routes = term["routes"] or [[origin] for origin in term["origins"]]

@@ -1,4 +1,4 @@
-"""`ids`"""
+"""The `ids` commands, which look up, add and remove external IDs. The API calls each of these a link."""
 
 from typing import Annotated
 
@@ -30,14 +30,15 @@ def look_up(
     """List an asset's links, or an external ID's."""
     if not (asset_id or identifier):
         raise Failure("Say what to look up: --asset-id UUID, or --identifier TEXT with its --scope.")
-    scope = scope or (None if asset_id else "bigquery")
+    if not scope and not asset_id:
+        scope = "bigquery"
     with connect(url, state) as api:
         links = list(api.each("/external-ids", "links", asset_id=asset_id, scope=scope, identifier=identifier))
     if as_json:
         say_json({"links": links})
         return
     for link in links:
-        views.show_link(link)
+        views.show_external_id(link)
     if not links:
         say("No links.")
 
@@ -60,21 +61,28 @@ def add(
     as_json: AsJson = False,
 ) -> None:
     """Link an asset to an external ID. Adding it again updates it."""
-    if any("=" not in each for each in properties or ()):
-        raise Failure("A --property lacks its value. Write it as KEY=VALUE.")
+    mapping_properties = {}
+    for given in properties or ():
+        if "=" not in given:
+            raise Failure("A --property lacks its value. Write it as KEY=VALUE.")
+        key, value = given.split("=", 1)
+        mapping_properties[key] = value
     facts = {
         "key_pattern": key_pattern,
         "direction": direction,
         "description": description,
         "usage": usage,
         "source": source,
-        "mapping_properties": dict(each.split("=", 1) for each in properties or ()),
+        "mapping_properties": mapping_properties,
     }
     wanted = {"asset_id": asset_id, "scope": scope, "identifier": identifier}
     with connect(url, state, "all", "create") as api:
         link = api.post("/external-ids", wanted | {name: value for name, value in facts.items() if value})
         api.finish()
-    return say_json(link) if as_json else views.show_link(link)
+    if as_json:
+        say_json(link)
+    else:
+        views.show_external_id(link)
 
 
 @commands.command()
@@ -88,4 +96,7 @@ def remove(
     with connect(url, state, "all") as api:
         api.send("DELETE", f"/external-ids/{segment(link_id)}")
         api.finish()
-    return say_json({"removed": link_id}) if as_json else say(f"Removed the link {link_id}.")
+    if as_json:
+        say_json({"removed": link_id})
+    else:
+        say(f"Removed the link {link_id}.")

@@ -1,4 +1,4 @@
-"""`lineage`"""
+"""The `lineage` commands, for the lineage that is remembered."""
 
 from typing import Annotated
 

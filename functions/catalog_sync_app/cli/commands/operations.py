@@ -1,4 +1,4 @@
-"""`status`, `pause`, `resume`, `problems` and `changes`"""
+"""The commands for running a deployment: `status`, `pause`, `resume`, `problems` and `changes`."""
 
 from itertools import islice
 from typing import Annotated
@@ -21,15 +21,18 @@ def status(url: Url = None, state: State = None, as_json: AsJson = False) -> Non
     with connect(url, state) as api:
         standing = api.get("/status")
         if as_json:
-            return say_json(standing)
+            say_json(standing)
+            return
         runs = api.get("/syncs", page_size=RECENT_RUNS)["syncs"]
-    say_columns(_facts(standing) + ([] if api.is_local else _facts_of_a_deployment(standing)))
+    facts = _facts(standing)
+    if not api.is_local:
+        facts += _facts_of_a_deployment(standing)
+    say_columns(facts)
     if runs:
         say()
         say(("Latest runs, counting tables and datasets:", "bold"))
     for run in runs:
         say((when(run["started"]), "dim"), "  ", *views.run_parts(run))
-    return None
 
 
 def pause(url: Url = None, state: State = None, as_json: AsJson = False) -> None:
@@ -37,8 +40,11 @@ def pause(url: Url = None, state: State = None, as_json: AsJson = False) -> None
     with connect(url, state, if_absent="create") as api:
         standing = api.post("/pause")
     if as_json:
-        return say_json(standing)
-    return say(f"Paused{' on this machine' if api.is_local else ''}. Nothing is written until `catalog-sync resume`.")
+        say_json(standing)
+    elif api.is_local:
+        say("Paused on this machine. Nothing is written until `catalog-sync resume`.")
+    else:
+        say("Paused. Nothing is written until `catalog-sync resume`.")
 
 
 def resume(url: Url = None, state: State = None, as_json: AsJson = False) -> None:
@@ -46,7 +52,10 @@ def resume(url: Url = None, state: State = None, as_json: AsJson = False) -> Non
     with connect(url, state, "all if free") as api:
         standing = api.post("/resume")
         api.finish()
-    return say_json(standing) if as_json else say("Resumed.")
+    if as_json:
+        say_json(standing)
+    else:
+        say("Resumed.")
 
 
 def problems(
@@ -60,9 +69,12 @@ def problems(
     with connect(url, state) as api:
         found = list(api.each("/problems", "problems", kind=kind, path=path))
     if as_json:
-        return say_json({"problems": found})
-    views.show_problems(found)
-    return say(f"{counted(len(found), 'problem')}." if found else "No problems.")
+        say_json({"problems": found})
+    elif found:
+        views.show_problems(found)
+        say(f"{counted(len(found), 'problem')}.")
+    else:
+        say("No problems.")
 
 
 def changes(
@@ -82,11 +94,16 @@ def changes(
     """Show the audit trail, newest first."""
     if run_id and since:
         raise Failure("--since does not go with --run. Give one of them.")
-    most = (None if as_json or run_id else RECENT_CHANGES) if limit is None else limit or None
+    if limit is None and not (as_json or run_id):
+        limit = RECENT_CHANGES
+    page_size = PAGE_SIZE
+    if limit:
+        # One more than is shown tells whether there are more.
+        page_size = min(limit + 1, PAGE_SIZE)
     with connect(url, state) as api:
-        source, page_size = f"/syncs/{segment(run_id)}/changes" if run_id else "/changes", (most or PAGE_SIZE) + 1
-        listing = api.each(source, "changes", min(page_size, PAGE_SIZE), path=path, since=since)
-        found = list(islice(listing, most))
+        route = f"/syncs/{segment(run_id)}/changes" if run_id else "/changes"
+        listing = api.each(route, "changes", page_size, path=path, since=since)
+        found = list(islice(listing, limit or None))
         has_more = next(listing, None) is not None
     if as_json:
         say_json({"changes": found})
@@ -102,24 +119,35 @@ def changes(
 
 
 def _facts(standing: Json) -> list[tuple[str, str]]:
-    version, running = standing["config_version"], standing["full_sync"]
-    kinds = ", ".join(f"{count:,} {kind}" for kind, count in sorted(standing["problems"].items()))
-    return [
-        ("Writes", "paused until `catalog-sync resume`" if standing["paused"] else "on"),
-        ("Configuration", f"version {version}" if version else "none saved"),
-        (
-            "Full sync",
-            f"{running['id']} is {'waiting' if standing['paused'] else 'running'}" if running else "none running",
-        ),
-        ("Waiting work", counted(standing["waiting"], "job") if standing["waiting"] else "none"),
-        ("Problems", kinds or "none"),
-        ("Conflicts", f"{standing['conflicts']:,}" if standing["conflicts"] else "none"),
-    ]
+    facts = {
+        "Writes": "on",
+        "Configuration": "none saved",
+        "Full sync": "none running",
+        "Waiting work": "none",
+        "Problems": "none",
+        "Conflicts": "none",
+    }
+    if standing["paused"]:
+        facts["Writes"] = "paused until `catalog-sync resume`"
+    if standing["config_version"]:
+        facts["Configuration"] = f"version {standing['config_version']}"
+    if full_sync := standing["full_sync"]:
+        doing = "waiting" if standing["paused"] else "running"
+        facts["Full sync"] = f"{full_sync['id']} is {doing}"
+    if standing["waiting"]:
+        facts["Waiting work"] = counted(standing["waiting"], "job")
+    if standing["problems"]:
+        facts["Problems"] = ", ".join(f"{count:,} {kind}" for kind, count in sorted(standing["problems"].items()))
+    if standing["conflicts"]:
+        facts["Conflicts"] = f"{standing['conflicts']:,}"
+    return list(facts.items())
 
 
 def _facts_of_a_deployment(standing: Json) -> list[tuple[str, str]]:
-    lag, repair = standing["poller_lag_seconds"], standing["last_repair"]
-    return [
-        ("Poller", "has not run yet" if lag is None else f"{lag:,.0f} s behind Collibra"),
-        ("Last repair", f"{repair['state']}, {when(repair['ended'])}" if repair else "none yet"),
-    ]
+    facts = {"Poller": "has not run yet", "Last repair": "none yet"}
+    lag = standing["poller_lag_seconds"]
+    if lag is not None:
+        facts["Poller"] = f"{lag:,.0f} s behind Collibra"
+    if repair := standing["last_repair"]:
+        facts["Last repair"] = f"{repair['state']}, {when(repair['ended'])}"
+    return list(facts.items())

@@ -1,4 +1,4 @@
-"""`demo` and `sandbox`"""
+"""The `demo` and `sandbox` commands, which run against local stand-ins."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

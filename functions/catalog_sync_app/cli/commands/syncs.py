@@ -1,4 +1,4 @@
-"""`plan`, `sync` and `cancel`"""
+"""The commands that start and end runs: `plan`, `sync` and `cancel`."""
 
 import sys
 from collections.abc import Iterator
@@ -57,7 +57,8 @@ def sync(
     as_json: AsJson = False,
 ) -> int:
     """Show the plan, ask, and make Google match Collibra. FILE is saved once you have said yes."""
-    given, how = config_file.read(file) if file else None, {"force": force, "retract": retract}
+    given = config_file.read(file) if file else None
+    how = {"force": force, "retract": retract}
     ask = None if yes else asker()
     with connect(url, state, "all", "create" if given else "do without") as api:
         saved = config_file.saved(api)
@@ -66,7 +67,8 @@ def sync(
         if ask:
             with redirect_stdout(sys.stderr) if as_json else nullcontext():
                 _preview(api, document, how)
-            if not ask(f"Save {document.name} and sync?" if is_new else "Sync?"):
+            question = f"Save {document.name} and sync?" if is_new else "Sync?"
+            if not ask(question):
                 raise Failure("The sync was not confirmed. Nothing was changed.", NOT_DONE)
         of_the_save: Json = {}
         if saved and not is_new:
@@ -92,7 +94,9 @@ def cancel(
 ) -> None:
     """End a run. What it has written stays."""
     with connect(url, state) as api:
-        run_id = run_id or (api.get("/status")["full_sync"] or {}).get("id")
+        if not run_id:
+            full_sync = api.get("/status")["full_sync"] or {}
+            run_id = full_sync.get("id")
         if not run_id:
             raise Failure(
                 "No full sync is running. To cancel a plan or repair, give its ID from `catalog-sync status`."
@@ -128,9 +132,13 @@ def _start_after_save(api: Api, document: Document, version: int, replaced: Docu
 
 
 def _make_plan(api: Api, document: Document, how: Json) -> Json:
-    which = {"config_version": document.version} if document.version else {"config": document.text}
-    with document.being_judged():
-        run = api.post("/syncs", how | which | {"dry_run": True})
+    request = how | {"dry_run": True}
+    if document.version:
+        request["config_version"] = document.version
+    else:
+        request["config"] = document.text
+    with document.being_validated():
+        run = api.post("/syncs", request)
     return follow(api, run)
 
 
@@ -141,11 +149,11 @@ def _preview(api: Api, document: Document, how: Json) -> None:
     _show_plan(api, run, CHANGES_BEFORE_ASKING, PROBLEMS_SHOWN)
 
 
-def _show_plan(api: Api, run: Json, most_changes: int | None = None, most_problems: int | None = None) -> None:
-    if kinds := views.show_diff(_changes(api, run), most_changes):
+def _show_plan(api: Api, run: Json, max_changes: int | None = None, max_problems: int | None = None) -> None:
+    if kinds := views.show_diff(_changes(api, run), max_changes):
         say()
     if problems := _problems(api, run):
-        views.show_problems(problems, most_problems)
+        views.show_problems(problems, max_problems)
         say()
     views.show_plan_totals(run, kinds)
 
@@ -184,4 +192,6 @@ def _problems(api: Api, run: Json) -> list[Json]:
 
 
 def _exit_code(run: Json) -> int:
-    return 0 if run["state"] == "succeeded" else NOT_DONE
+    if run["state"] == "succeeded":
+        return 0
+    return NOT_DONE

@@ -57,7 +57,8 @@ class Stage:
         values = [{"what": each.label, "before": each.read(before), "after": each.read(after)} for each in probes]
         self.steps.append({"story": story, "values": values})
         for probe, value in zip(probes, values, strict=True):
-            old, new = value["before"], value["after"]
+            old = value["before"]
+            new = value["after"]
             reason = f"  ({probe.reason})" if probe.reason else ""
             self.say(f"    {probe.label:<{_LABEL_WIDTH}}", *_before_and_after(old, new), (reason, "dim"))
             expected = old if probe.expected is UNTOUCHED else probe.expected
@@ -74,14 +75,15 @@ def require(happened: bool, otherwise: str) -> None:
 
 def in_google(path: str, what: str, expected: object, column: str = "") -> Probe:
     """`what` is a key of the table or column, or else a field of the governance aspect."""
-    is_own_key = what in ("description", "terms", "policyTags.names")
-    keys = (*(() if is_own_key else ("aspects", GOVERNANCE)), *what.split("."))
-    label = ">".join(filter(None, [path.partition(">")[2], column]))
-    return Probe(
-        f"{label}  {what.removesuffix('.names')}",
-        ("google", path, *(("columns", column) if column else ()), *keys),
-        expected,
-    )
+    keys = ["google", path]
+    label = path.partition(">")[2]
+    if column:
+        keys += ["columns", column]
+        label += f">{column}"
+    if what not in ("description", "terms", "policyTags.names"):
+        keys += ["aspects", GOVERNANCE]
+    keys += what.split(".")
+    return Probe(f"{label}  {what.removesuffix('.names')}", tuple(keys), expected)
 
 
 def in_collibra(name: str, expected: object) -> Probe:
@@ -103,4 +105,6 @@ def _last_name(name: str) -> str:
 
 def _brief(value: object) -> str:
     text = ", ".join(map(_last_name, value)) if isinstance(value, list) else quoted(value)
-    return text if len(text) <= _VALUE_WIDTH else f"{text[: _VALUE_WIDTH - 3]}..."
+    if len(text) <= _VALUE_WIDTH:
+        return text
+    return f"{text[: _VALUE_WIDTH - 3]}..."

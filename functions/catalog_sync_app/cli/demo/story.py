@@ -98,7 +98,9 @@ def _lineage(stage: Stage) -> None:
 
 def _conflict(stage: Stage) -> None:
     stage.chapter("4. Both sides edit one description, in a dataset that syncs both ways")
-    asset, by_steward, by_analyst = f"BigQuery>{LEDGER}", "Bookings, by account.", "Bookings, closed monthly."
+    asset = f"BigQuery>{LEDGER}"
+    by_steward = "Bookings, by account."
+    by_analyst = "Bookings, closed monthly."
     with stage.step(
         "  The steward edits it in Collibra and an analyst in BigQuery. Neither edit overwrites the other.",
         in_collibra(asset, by_steward),
