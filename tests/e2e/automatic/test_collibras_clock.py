@@ -2,7 +2,7 @@
 
 import pytest
 
-from catalog_sync.usecases.state.documents import CHECKPOINT, Checkpoint
+from catalog_sync.usecases.state.checkpoint import CHECKPOINT, Checkpoint
 from tests.e2e.automatic.helpers import ONLY_STATUS, T0, T1, T2, accepted, obsolete, statuses
 
 OFFSETS = [-400, 400, -7200.5, 7200.5]

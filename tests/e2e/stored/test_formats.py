@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from catalog_sync.ports.store import FORMAT
-from catalog_sync.usecases.state.documents import CHECKPOINT
+from catalog_sync.usecases.state.checkpoint import CHECKPOINT
 from tests.e2e.deployment import writes
 from tests.e2e.estates import CLASSIFICATION, DESCRIPTION, GLOSSARY, GOVERNANCE, STATUS, config, estate, governance
 

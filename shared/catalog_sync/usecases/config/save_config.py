@@ -17,10 +17,10 @@ from catalog_sync.usecases.config.load_names import load_names
 from catalog_sync.usecases.config.misspelled_systems import misspelled_systems
 from catalog_sync.usecases.config.unmatched_patterns import unmatched_patterns
 from catalog_sync.usecases.services import Services
-from catalog_sync.usecases.state import audit, problems
+from catalog_sync.usecases.state import audit, lookups, problems
 from catalog_sync.usecases.state.control import read_control
-from catalog_sync.usecases.state.documents import CONFIG_HISTORY, CONFIGS, CONTROL, ConfigVersion, Control, SavedConfig
-from catalog_sync.usecases.state.paging import Page, page_of_repository
+from catalog_sync.usecases.state.documents import CONFIGS, CONTROL, ConfigVersion, Control, SavedConfig
+from catalog_sync.usecases.state.paging import Page, page_of_query
 from catalog_sync.usecases.state.repository import until_uncontended
 
 
@@ -114,7 +114,7 @@ def saved_document(services: Services, version: int | None = None) -> tuple[int,
 
 
 def config_history(services: Services, size: int, token: str) -> Page[ConfigVersion]:
-    return page_of_repository(services, CONFIG_HISTORY, size, token, descending=True)
+    return page_of_query(services, lookups.configs_by_version(), size, token, descending=True)
 
 
 def _require_savable(control: Control, replaces: int | None) -> None:

@@ -2,18 +2,13 @@
 
 from catalog_sync.rules.terms.graph import KnownEdge
 from catalog_sync.usecases.services import Services
-from catalog_sync.usecases.state.documents import beneath
-from catalog_sync.usecases.state.propagation_documents import EDGES
+from catalog_sync.usecases.state import lookups
 
 
 def edges_at(services: Services, path: str) -> list[KnownEdge]:
     """Those with an end at or beneath the path; all, without one."""
+    found = list(lookups.edges_from(path).each(services.store))
     if path:
-        found = [
-            *EDGES.each(services.store, "first", beneath(path)),
-            *EDGES.each(services.store, "second", beneath(path)),
-        ]
-    else:
-        found = list(EDGES.each(services.store))
+        found += lookups.edges_into(path).each(services.store)
     live = {edge.ends: edge for edge in found if edge.is_live}
     return [live[ends] for ends in sorted(live)]

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from catalog_sync.ports.store import Index
 from catalog_sync.usecases.services import Services
-from catalog_sync.usecases.state.documents import TABLE_SUMMARIES, TableSummary, name_first
+from catalog_sync.usecases.state import lookups
+from catalog_sync.usecases.state.documents import TableSummary, name_first
 from catalog_sync.usecases.state.paging import Page, Position, page_of
-from catalog_sync.usecases.state.repository import Stored
+from catalog_sync.usecases.state.repository import Query, Stored
 
 _MAX_SEARCH_LENGTH = 250
 # A position's value starts with a letter that says which of the two scans it is in.
@@ -18,8 +18,8 @@ def search_tables(services: Services, search: str, size: int, token: str) -> Pag
     """The datasets and tables that we know: those whose name begins so, then those whose path does."""
     search = search[:_MAX_SEARCH_LENGTH]
 
-    def scan(index: Index, prefix: str, after: Position) -> Iterator[Stored[TableSummary]]:
-        return TABLE_SUMMARIES.scan(services.store, index, prefix, after=after, page_size=size + 1)
+    def scan(query: Query[TableSummary], after: Position) -> Iterator[Stored[TableSummary]]:
+        return query.scan(services.store, after=after, page_size=size + 1)
 
     def read(position: Position) -> Iterator[tuple[Position, list[str]]]:
         part = _BY_NAME
@@ -29,11 +29,11 @@ def search_tables(services: Services, search: str, size: int, token: str) -> Pag
             part = value[:1]
             after = value[1:], key
         if search and part == _BY_NAME:
-            for each in scan("second", name_first(search), after):
+            for each in scan(lookups.tables_whose_name_starts(search), after):
                 yield _position(_BY_NAME, each), [each.value.table]
         if part != _BY_PATH:
             after = None
-        for each in scan("first", search, after):
+        for each in scan(lookups.tables_whose_path_starts(search), after):
             was_found_by_name = search and name_first(each.value.table).startswith(name_first(search))
             if not was_found_by_name:
                 yield _position(_BY_PATH, each), [each.value.table]

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from catalog_sync.rules.runs.run import Run
 from catalog_sync.usecases.runs import lifecycle
 from catalog_sync.usecases.services import Services
-from catalog_sync.usecases.state import problems
+from catalog_sync.usecases.state import lookups, problems
+from catalog_sync.usecases.state.checkpoint import CHECKPOINT
 from catalog_sync.usecases.state.control import read_control
-from catalog_sync.usecases.state.documents import CONFLICTS, POLLER_PROGRESS, RUNS, WAITING
+from catalog_sync.usecases.state.documents import CONFLICTS, WAITING
 
 
 @dataclass(frozen=True)
@@ -28,8 +29,8 @@ class Status:
 def status(services: Services) -> Status:
     store = services.store
     control = read_control(services)
-    last_repair = RUNS.head(store, "second", "ended|repair|", descending=True)
-    poller = POLLER_PROGRESS.one(store)
+    last_repair = lookups.ended_repairs().head(store, descending=True)
+    poller = CHECKPOINT.one(store)
     full_sync = None
     if control.full_sync:
         full_sync = lifecycle.get_run(services, control.full_sync)

@@ -12,9 +12,9 @@ from catalog_sync.usecases.scheduling.continue_later import ContinueLater
 from catalog_sync.usecases.scheduling.leases import leasing
 from catalog_sync.usecases.scheduling.time_slice import TimeSlice
 from catalog_sync.usecases.services import Services
-from catalog_sync.usecases.state import jobs
+from catalog_sync.usecases.state import jobs, lookups
 from catalog_sync.usecases.state.control import read_control
-from catalog_sync.usecases.state.documents import RUNS, TICKETS
+from catalog_sync.usecases.state.documents import RUNS
 from catalog_sync.usecases.state.jobs import AdvanceJob
 from catalog_sync.usecases.terms.glossary.link_inventory import take_link_inventory
 
@@ -77,4 +77,4 @@ def _take_a_step(services: Services, run_id: str, time_slice: TimeSlice) -> bool
 
 
 def _has_pending_tickets(services: Services, run_id: str) -> bool:
-    return TICKETS.head(services.store, prefix=f"{run_id}|pending|") is not None
+    return lookups.tickets_of(run_id, "pending").head(services.store) is not None

@@ -14,7 +14,7 @@ from catalog_sync.usecases.runs.guard_removal import held_domains
 from catalog_sync.usecases.runs.list_tables import WRITES_PER_COMMIT, issue
 from catalog_sync.usecases.scheduling.time_slice import TimeSlice
 from catalog_sync.usecases.services import Services
-from catalog_sync.usecases.state import jobs
+from catalog_sync.usecases.state import jobs, lookups
 from catalog_sync.usecases.state.documents import LINK_INVENTORIES, PROBLEMS, TICKETS, ticket_key
 from catalog_sync.usecases.state.jobs import DrainJob
 from catalog_sync.usecases.state.run_notes import read_notes
@@ -40,7 +40,7 @@ def start_removal(services: Services, config: ResolvedConfig, run: Run, time_sli
 
 
 def close_run(services: Services, config: ResolvedConfig, run: Run, time_slice: TimeSlice) -> None:
-    failed = TICKETS.count(services.store, prefix=f"{run.id}|failed|")
+    failed = lookups.tickets_of(run.id, "failed").count(services.store)
     if not time_slice.mode.is_rehearsal:
         _tidy_up(services, config, run, time_slice, has_failures=failed > 0)
     lifecycle.sum_up_problems(services, run)

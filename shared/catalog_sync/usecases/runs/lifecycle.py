@@ -16,7 +16,7 @@ from catalog_sync.rules.runs.run import CAUSES, SCRATCH_SECONDS, Counts, Run, Ru
 from catalog_sync.usecases.config import config_cache
 from catalog_sync.usecases.config.save_config import approved
 from catalog_sync.usecases.services import Services
-from catalog_sync.usecases.state import audit, jobs, problems
+from catalog_sync.usecases.state import audit, jobs, lookups, problems
 from catalog_sync.usecases.state.documents import (
     CONFIGS,
     CONTROL,
@@ -30,10 +30,9 @@ from catalog_sync.usecases.state.documents import (
     Raised,
     RunProblems,
     SavedConfig,
-    beneath,
 )
 from catalog_sync.usecases.state.jobs import AdvanceJob, DrainJob, SyncJob, WatchJob
-from catalog_sync.usecases.state.paging import Page, Position, page_of, page_of_list, page_of_repository
+from catalog_sync.usecases.state.paging import Page, Position, page_of, page_of_list, page_of_query
 from catalog_sync.usecases.state.repository import until_uncontended
 
 log = structlog.get_logger()
@@ -129,7 +128,7 @@ def wake(services: Services, run: Run) -> None:
     """Queues all that the run has left to do. Doing it twice is harmless."""
     batches = []
     if run.phase in ("syncing", "removing"):
-        pending = TICKETS.each(services.store, prefix=f"{run.id}|pending|")
+        pending = lookups.tickets_of(run.id, "pending").each(services.store)
         batches = list(in_batches((ticket.table, ticket.width) for ticket in pending))
     # Quotas are per region. In the order of their names, all batches under way would be in one.
     random.Random(run.id).shuffle(batches)
@@ -138,7 +137,7 @@ def wake(services: Services, run: Run) -> None:
 
 
 def running(services: Services) -> list[Run]:
-    return list(RUNS.each(services.store, "second", "running|"))
+    return list(lookups.running_runs().each(services.store))
 
 
 def release_waiting_work(services: Services) -> None:
@@ -207,17 +206,13 @@ def get_run(services: Services, run_id: str) -> Run:
 
 
 def list_runs(services: Services, size: int, token: str) -> Page[Run]:
-    page = page_of_repository(services, RUNS, size, token, descending=True)
+    page = page_of_query(services, lookups.runs_by_start(), size, token, descending=True)
     return Page([_counted(services, run) for run in page.items], page.next_token)
 
 
 def run_changes(services: Services, run: Run, path: str, size: int, token: str) -> Page[Change]:
-    prefix = f"{run.id}|"
-    if path:
-        prefix += beneath(path)
-
     def read(position: Position) -> Iterator[tuple[Position, Sequence[Change]]]:
-        tickets = TICKETS.scan(services.store, "second", prefix, after=position, page_size=50)
+        tickets = lookups.tickets_with_changes(run.id, path).scan(services.store, after=position, page_size=50)
         return ((stored.cursor, stored.value.changes) for stored in tickets)
 
     return page_of(read, size, token)
@@ -247,7 +242,7 @@ def _problems_met(services: Services, run: Run) -> list[Listed]:
 
 def _counted(services: Services, run: Run) -> Run:
     if run.state == "running":
-        finished_with_changes = TICKETS.count(services.store, prefix=f"{run.id}|changed|")
+        finished_with_changes = lookups.tickets_of(run.id, "changed").count(services.store)
         return replace(run, counts=_counts(services, run.id, finished_with_changes))
     if run.state in ("cancelled", "failed"):
         # Batches that were under way close their tickets after the run's end. Old tickets expire, so no count may fall.
@@ -264,16 +259,16 @@ def _counted(services: Services, run: Run) -> Run:
 
 def _outcome(services: Services, run_id: str) -> Counts:
     """Every table in the run's list of changes counts as changed, even one that then failed or was left unfinished."""
-    with_changes = TICKETS.count(services.store, "second", f"{run_id}|")
+    with_changes = lookups.tickets_with_changes(run_id).count(services.store)
     return _counts(services, run_id, with_changes)
 
 
 def _counts(services: Services, run_id: str, changed: int) -> Counts:
     return Counts(
-        total=TICKETS.count(services.store, prefix=f"{run_id}|"),
+        total=lookups.tickets_of(run_id).count(services.store),
         changed=changed,
-        unchanged=TICKETS.count(services.store, prefix=f"{run_id}|unchanged|"),
-        failed=TICKETS.count(services.store, prefix=f"{run_id}|failed|"),
+        unchanged=lookups.tickets_of(run_id, "unchanged").count(services.store),
+        failed=lookups.tickets_of(run_id, "failed").count(services.store),
     )
 
 

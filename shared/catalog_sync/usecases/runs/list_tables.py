@@ -17,7 +17,8 @@ from catalog_sync.usecases.runs import lifecycle
 from catalog_sync.usecases.scheduling.continue_later import Interrupted
 from catalog_sync.usecases.scheduling.time_slice import TimeSlice
 from catalog_sync.usecases.services import Services
-from catalog_sync.usecases.state.documents import EXTERNAL_IDS, LINK_INVENTORIES, TABLE_STATES, TABLE_SUMMARIES, TICKETS
+from catalog_sync.usecases.state import lookups
+from catalog_sync.usecases.state.documents import EXTERNAL_IDS, LINK_INVENTORIES, TABLE_STATES, TABLE_SUMMARIES
 from catalog_sync.usecases.state.run_notes import taking_notes
 from catalog_sync.usecases.tables.unit_of_work import ticket_put
 from catalog_sync.usecases.terms.find_holders import note_terms_held_in_scope
@@ -40,7 +41,7 @@ def list_tables(services: Services, config: ResolvedConfig, run: Run, time_slice
     """A repair takes the tables that we know. A full sync or a plan takes Collibra's as well."""
     inventory = LINK_INVENTORIES.one(services.store, run.id) if config.glossary else None
     takes_collibras = run.kind != "repair" and config.document.writes_anything
-    earlier = TICKETS.each(services.store, prefix=f"{run.id}|") if run.listed_up_to else ()
+    earlier = lookups.tickets_of(run.id).each(services.store) if run.listed_up_to else ()
     listing = _Listing(Counter({ticket.table: ticket.width for ticket in earlier}), run.listed_up_to)
     with taking_notes(services, run) as notes:
         try:

@@ -6,8 +6,9 @@ from catalog_sync.usecases.runs import lifecycle
 from catalog_sync.usecases.scheduling import waiting
 from catalog_sync.usecases.scheduling.leases import is_leased
 from catalog_sync.usecases.services import Services
+from catalog_sync.usecases.state import lookups
 from catalog_sync.usecases.state.control import read_control
-from catalog_sync.usecases.state.documents import RUNS, TICKETS
+from catalog_sync.usecases.state.documents import RUNS
 
 MAX_STALLS = 15
 """Together they outlast the deadline of any one task."""
@@ -21,7 +22,7 @@ def watch_run(services: Services, run_id: str) -> None:
     lifecycle.queue_watch(services, run_id)
     if now - run.watched < lifecycle.WATCH_SECONDS / 2:
         return
-    pending = TICKETS.count(services.store, prefix=f"{run_id}|pending|")
+    pending = lookups.tickets_of(run_id, "pending").count(services.store)
     progress = f"{run.phase}/{run.slices}/{pending}"
     is_blocked = waiting.is_blocked(read_control(services), run)
     # A lease is no excuse: a step that kills its worker takes one anew each time it is delivered.

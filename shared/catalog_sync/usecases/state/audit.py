@@ -9,13 +9,14 @@ from uuid import uuid4
 import structlog
 
 from catalog_sync.parallel import in_chunks
-from catalog_sync.ports.store import Index, Put, Write
+from catalog_sync.ports.store import Put, Write
 from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.refs import ColumnRef
 from catalog_sync.rules.model.table_state import AuditContext
 from catalog_sync.rules.reporting.changes import AuditEntry, Change
 from catalog_sync.usecases.services import Services
-from catalog_sync.usecases.state.documents import AUDIT, beneath
+from catalog_sync.usecases.state import lookups
+from catalog_sync.usecases.state.documents import AUDIT
 from catalog_sync.usecases.state.paging import Page, Position, page_of
 
 log = structlog.get_logger()
@@ -70,9 +71,8 @@ def list_changes(services: Services, path: str, since: float, size: int, token: 
     by_time = not path or (has_tables_beneath and since > 0)
 
     def entries(position: Position) -> Iterator[tuple[Position, Sequence[AuditLine]]]:
-        index: Index = "first" if by_time else "second"
-        prefix = "" if by_time else beneath(table)
-        for stored in AUDIT.scan(services.store, index, prefix, after=position, descending=True, page_size=_SCAN):
+        query = lookups.changes_by_time() if by_time else lookups.changes_beneath(table)
+        for stored in query.scan(services.store, after=position, descending=True, page_size=_SCAN):
             if stored.value.at < since:
                 return
             if not path or paths.covers(table, stored.value.table):
@@ -84,7 +84,7 @@ def list_changes(services: Services, path: str, since: float, size: int, token: 
 def recent_changes(services: Services, path: str, most: int) -> list[AuditLine]:
     """Of a table with its columns, of one column, or of a dataset without its tables."""
     table = ColumnRef.parse(path).table.path
-    own = AUDIT.scan(services.store, "second", f"{beneath(table)} ", descending=True, page_size=_SCAN)
+    own = lookups.changes_of(table).scan(services.store, descending=True, page_size=_SCAN)
     lines = (line for stored in own if stored.value.table == table for line in _lines(stored.value, path))
     return list(islice(lines, most))
 

@@ -1,4 +1,7 @@
-"""Every kind of document in the store, and how it is found."""
+"""The kinds of document in the store, and the values by which each is indexed. `lookups.py` has the queries.
+
+Collection and kind names are part of the stored format, so some are older words than the code uses.
+"""
 
 from dataclasses import dataclass, field
 
@@ -136,19 +139,6 @@ class LinkInventory:
 
 
 @dataclass(frozen=True)
-class Checkpoint:
-    first: float
-    reached: float
-    seen: dict[str, float] = field(default_factory=dict)
-    """The activities in the overlap that have been published."""
-
-
-@dataclass(frozen=True)
-class PollerProgress:
-    reached: float
-
-
-@dataclass(frozen=True)
 class AspectField:
     name: str
     type: str
@@ -204,8 +194,6 @@ def _ticket_tags(ticket: Ticket) -> list[str]:
 
 
 CONTROL = Repository("state", Control, kind="control")
-CHECKPOINT = Repository("state", Checkpoint, kind="checkpoint")
-POLLER_PROGRESS = Repository("state", PollerProgress, kind="checkpoint")
 ASPECT_FIELDS = Repository("state", AspectFields, kind="aspect-fields")
 PUBLISHED = Repository("state", Published, kind="published")
 

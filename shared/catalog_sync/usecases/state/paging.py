@@ -10,7 +10,7 @@ from pydantic import Field, TypeAdapter
 from catalog_sync.ports.errors import Invalid
 from catalog_sync.ports.store import Cursor
 from catalog_sync.usecases.services import Services
-from catalog_sync.usecases.state.repository import Repository
+from catalog_sync.usecases.state.repository import Query
 
 T = TypeVar("T")
 Position = Cursor | None
@@ -47,13 +47,9 @@ def page_of_list(things: Sequence[T], size: int, token: str) -> Page[T]:
     return page_of(lambda _: [(None, things)], size, token)
 
 
-def page_of_repository(
-    services: Services, repository: Repository[T], size: int, token: str, prefix: str = "", descending: bool = False
-) -> Page[T]:
+def page_of_query(services: Services, query: Query[T], size: int, token: str, descending: bool = False) -> Page[T]:
     def read(position: Position) -> Iterable[tuple[Position, Sequence[T]]]:
-        found = repository.scan(
-            services.store, "first", prefix, after=position, descending=descending, page_size=size + 1
-        )
+        found = query.scan(services.store, after=position, descending=descending, page_size=size + 1)
         return ((stored.cursor, [stored.value]) for stored in found)
 
     return page_of(read, size, token)

@@ -15,6 +15,7 @@ from catalog_sync.rules.model.mistakes import suggestion
 from catalog_sync.rules.model.problems import CURES, Listed, Problem
 from catalog_sync.rules.model.refs import TableRef
 from catalog_sync.usecases.services import Services
+from catalog_sync.usecases.state import lookups
 from catalog_sync.usecases.state.documents import PROBLEMS, Raised, beneath, table_tag
 from catalog_sync.usecases.state.paging import Page, Position, page_of, page_of_list
 from catalog_sync.usecases.state.repository import LAST
@@ -60,9 +61,9 @@ def list_problems(services: Services, kind: str, path: str, size: int, token: st
     prefix = f"{kind}|" if kind else ""
     if not path:
         return page_of(lambda after: _listed_groups(services, prefix, after), size, token)
-    if PROBLEMS.count(services.store, "second", beneath(path)) > _MAX_READ_WHOLE:
+    if lookups.problems_beneath(path).count(services.store) > _MAX_READ_WHOLE:
         return page_of(lambda after: _listed_groups_beneath(services, prefix, path, after), size, token)
-    beneath_path = PROBLEMS.each(services.store, "second", beneath(path))
+    beneath_path = lookups.problems_beneath(path).each(services.store)
     return page_of_list(grouped(each for each in beneath_path if kind in ("", each.problem.kind)), size, token)
 
 
@@ -85,14 +86,16 @@ def _sameness(raised: Raised) -> str:
 def _listed_groups(services: Services, prefix: str, after: Position) -> Iterator[tuple[Position, Sequence[Listed]]]:
     for position, first, number in _groups(services, prefix, after, with_own_causes=False):
         within = _narrower(prefix, first[0].group)
-        last = PROBLEMS.head(services.store, prefix=within, descending=True) if number > len(first) else None
-        yield position, [_listed([*first, last] if last else first, number)]
+        examples = list(first)
+        if number > len(first) and (last := lookups.problems_by_group(within).head(services.store, descending=True)):
+            examples.append(last)
+        yield position, [_listed(examples, number)]
 
 
 def _listed_groups_beneath(
     services: Services, prefix: str, path: str, after: Position
 ) -> Iterator[tuple[Position, Sequence[Listed]]]:
-    while head := next(PROBLEMS.scan(services.store, prefix=prefix, after=after, page_size=1), None):
+    while head := next(lookups.problems_by_group(prefix).scan(services.store, after=after, page_size=1), None):
         yield from _listed_groups(services, head.value.group + beneath(path), after)
         after = _past(head.value.group)
 
@@ -109,14 +112,18 @@ def _groups(
     services: Services, prefix: str, after: Position, with_own_causes: bool
 ) -> Iterator[tuple[Position, list[Raised], int]]:
     """Each group's end, first members and size. A group that outlasts a scan is counted and jumped over."""
-    while page := list(islice(PROBLEMS.scan(services.store, prefix=prefix, after=after, page_size=_SCAN), _SCAN)):
+    while page := list(
+        islice(lookups.problems_by_group(prefix).scan(services.store, after=after, page_size=_SCAN), _SCAN)
+    ):
         for _, members in groupby(page, lambda each: each.value.group if with_own_causes else _sameness(each.value)):
             same = list(members)
             head = same[0].value
             is_group = with_own_causes or bool(head.problem.cause)
             is_cut = is_group and len(page) == _SCAN and same[-1] is page[-1]
             after = _past(head.group) if is_group else same[-1].cursor
-            number = PROBLEMS.count(services.store, prefix=_narrower(prefix, head.group)) if is_cut else len(same)
+            number = len(same)
+            if is_cut:
+                number = lookups.problems_by_group(_narrower(prefix, head.group)).count(services.store)
             yield after, [each.value for each in same], number
 
 

@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 LAST = "\U0010ffff"
 """Sorts after any text."""
-_LONGEST_INDEXED = 1000
+_MAX_INDEXED_BYTES = 1000
 _UPDATE_ATTEMPTS = 20
 
 
@@ -29,9 +29,10 @@ class Stored(Generic[T]):
 def clipped(text: str) -> str:
     """Short enough for an index, and still unique."""
     encoded = text.encode(errors="replace")
-    return encoded[:_LONGEST_INDEXED].decode(errors="ignore") + (
-        digest(text) if len(encoded) > _LONGEST_INDEXED else ""
-    )
+    start = encoded[:_MAX_INDEXED_BYTES].decode(errors="ignore")
+    if len(encoded) > _MAX_INDEXED_BYTES:
+        return start + digest(text)
+    return start
 
 
 def stamp(seconds: float) -> str:
@@ -45,9 +46,10 @@ class Repository(Generic[T]):
     type: type[T]
     key: Callable[[T], str] = lambda _: ""
     kind: str = ""
-    """Tells apart the shelves that share a collection."""
+    """Tells apart the repositories that share a collection."""
     first: Callable[[T], str | None] = lambda _: None
     second: Callable[[T], str | None] = lambda _: None
+    """The store keeps two indexes. Each of these gives a document's value in one, or None to leave it out."""
     tags: Callable[[T], Iterable[str]] = lambda _: ()
 
     @cached_property
@@ -56,7 +58,7 @@ class Repository(Generic[T]):
 
     def get(self, store: Store, keys: Iterable[str]) -> dict[str, Stored[T]]:
         by_id = {digest(self.kind, key): key for key in keys}
-        return {by_id[each.key]: self._open(each) for each in store.get(self.collection, list(by_id)).values()}
+        return {by_id[each.key]: self.open(each) for each in store.get(self.collection, list(by_id)).values()}
 
     def values(self, store: Store, keys: Iterable[str]) -> dict[str, T]:
         return {key: stored.value for key, stored in self.get(store, keys).items()}
@@ -68,32 +70,19 @@ class Repository(Generic[T]):
         stored = self.get(store, [key]).get(key)
         return (stored.value, stored.version) if stored else (default, ABSENT)
 
-    def scan(
-        self,
-        store: Store,
-        index: Index = "first",
-        prefix: str = "",
-        *,
-        after: Cursor | None = None,
-        descending: bool = False,
-        page_size: int = 200,
-    ) -> Iterator[Stored[T]]:
-        while True:
-            page = store.scan(self.collection, index, prefix, after=after, descending=descending, limit=page_size)
-            yield from map(self._open, page)
-            if len(page) < page_size and sum(len(each.body) for each in page) < PAGE_BYTES:
-                return
-            after = page[-1].cursor
+    def where(self, prefix: str = "", index: Index = "first") -> "Query[T]":
+        """For `lookups.py`, which gives each query a name."""
+        return Query(self, index, prefix)
 
-    def each(self, store: Store, index: Index = "first", prefix: str = "") -> Iterator[T]:
-        return (stored.value for stored in self.scan(store, index, prefix))
+    def each(self, store: Store) -> Iterator[T]:
+        """All, in the order of the first index."""
+        return self.where().each(store)
 
-    def head(self, store: Store, index: Index = "first", prefix: str = "", descending: bool = False) -> T | None:
-        stored = next(self.scan(store, index, prefix, descending=descending, page_size=1), None)
-        return stored.value if stored else None
+    def head(self, store: Store) -> T | None:
+        return self.where().head(store)
 
-    def count(self, store: Store, index: Index = "first", prefix: str = "") -> int:
-        return store.count(self.collection, index, prefix)
+    def count(self, store: Store) -> int:
+        return self.where().count(store)
 
     def find(self, store: Store, tags: Iterable[str]) -> Iterator[T]:
         return (stored.value for stored in self.find_stored(store, tags))
@@ -101,12 +90,13 @@ class Repository(Generic[T]):
     def find_stored(self, store: Store, tags: Iterable[str]) -> Iterator[Stored[T]]:
         wanted = sorted(set(tags))
         if wanted:
-            yield from map(self._open, store.find(self.collection, wanted))
+            yield from map(self.open, store.find(self.collection, wanted))
 
     def put(self, value: T, expect: str | None = None, expires: float | None = None) -> Put:
         named: dict[Index, str | None] = {"first": self.first(value), "second": self.second(value)}
         indexes = {name: text for name, text in named.items() if text is not None}
-        key, tags = digest(self.kind, self.key(value)), sorted(set(self.tags(value)))
+        key = digest(self.kind, self.key(value))
+        tags = sorted(set(self.tags(value)))
         return Put(self.collection, key, self._codec.dump_json(value, by_alias=True), expect, indexes, tags, expires)
 
     def delete(self, value: T, expect: str | None = None) -> Delete:
@@ -118,8 +108,38 @@ class Repository(Generic[T]):
     def plain(self, value: T) -> Any:
         return self._codec.dump_python(value, mode="json")
 
-    def _open(self, document: Document) -> Stored[T]:
+    def open(self, document: Document) -> Stored[T]:
         return Stored(self._codec.validate_json(document.body), document.version, document.cursor)
+
+
+@dataclass(frozen=True)
+class Query(Generic[T]):
+    """The documents whose value in one index starts with a prefix, in that index's order."""
+
+    repository: Repository[T]
+    index: Index
+    prefix: str
+
+    def scan(
+        self, store: Store, *, after: Cursor | None = None, descending: bool = False, page_size: int = 200
+    ) -> Iterator[Stored[T]]:
+        collection = self.repository.collection
+        while True:
+            page = store.scan(collection, self.index, self.prefix, after=after, descending=descending, limit=page_size)
+            yield from map(self.repository.open, page)
+            if len(page) < page_size and sum(len(each.body) for each in page) < PAGE_BYTES:
+                return
+            after = page[-1].cursor
+
+    def each(self, store: Store) -> Iterator[T]:
+        return (stored.value for stored in self.scan(store))
+
+    def head(self, store: Store, descending: bool = False) -> T | None:
+        stored = next(self.scan(store, descending=descending, page_size=1), None)
+        return stored.value if stored else None
+
+    def count(self, store: Store) -> int:
+        return store.count(self.repository.collection, self.index, self.prefix)
 
 
 def until_uncontended(attempt: Callable[[], T]) -> T:

@@ -7,11 +7,11 @@ from catalog_sync.rules.reporting.resolution import Kept, Resolved
 from catalog_sync.usecases.scheduling import waiting
 from catalog_sync.usecases.scheduling.leases import is_leased
 from catalog_sync.usecases.services import Services
-from catalog_sync.usecases.state import jobs
+from catalog_sync.usecases.state import jobs, lookups
 from catalog_sync.usecases.state.control import read_control
-from catalog_sync.usecases.state.documents import CONFLICTS, beneath
+from catalog_sync.usecases.state.documents import CONFLICTS
 from catalog_sync.usecases.state.jobs import ResolveJob, SyncJob
-from catalog_sync.usecases.state.paging import Page, page_of_repository
+from catalog_sync.usecases.state.paging import Page, page_of_query
 from catalog_sync.usecases.tables.sync_batch import sync_batch
 
 _LONGEST_WAIT_SECONDS = 10
@@ -20,7 +20,7 @@ _NOT_COMPARED = "The two sides could not be compared just now. Try again, or see
 
 
 def list_conflicts(services: Services, path: str, size: int, token: str) -> Page[Conflict]:
-    return page_of_repository(services, CONFLICTS, size, token, beneath(path) if path else "")
+    return page_of_query(services, lookups.conflicts_beneath(path), size, token)
 
 
 def resolve_conflict(services: Services, conflict_id: str, keep: Kept, caller: str) -> Resolved:

@@ -5,9 +5,8 @@ from collections.abc import Iterable, Sequence
 from catalog_sync.rules.runs.run import Run, Ticket
 from catalog_sync.usecases.scheduling import waiting
 from catalog_sync.usecases.services import Services
-from catalog_sync.usecases.state import jobs, terms_requests
+from catalog_sync.usecases.state import jobs, lookups, terms_requests
 from catalog_sync.usecases.state.control import read_control
-from catalog_sync.usecases.state.documents import TICKETS
 from catalog_sync.usecases.state.jobs import AdvanceJob, SyncJob
 from catalog_sync.usecases.tables.batch_context import BatchContext
 from catalog_sync.usecases.tables.outcome import THROTTLED_SECONDS, Outcome
@@ -87,7 +86,7 @@ def outside_its_run(job: SyncJob) -> SyncJob:
 
 
 def advance_if_done(services: Services, run: Run) -> None:
-    if TICKETS.head(services.store, prefix=f"{run.id}|pending|") is None:
+    if lookups.tickets_of(run.id, "pending").head(services.store) is None:
         jobs.queue(services, [AdvanceJob(run_id=run.id)])
 
 

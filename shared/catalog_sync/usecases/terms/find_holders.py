@@ -8,7 +8,8 @@ from catalog_sync.rules.model.collibra import Holder
 from catalog_sync.rules.runs.run import RunNotes
 from catalog_sync.usecases.scheduling.time_slice import TimeSlice
 from catalog_sync.usecases.services import Services
-from catalog_sync.usecases.state.documents import PROBLEMS, TABLE_STATES, TABLE_SUMMARIES, term_tag
+from catalog_sync.usecases.state import lookups
+from catalog_sync.usecases.state.documents import TABLE_STATES, TABLE_SUMMARIES, term_tag
 from catalog_sync.usecases.state.propagation_documents import ATTRIBUTIONS
 from catalog_sync.usecases.terms.terms_pass import TermsPass
 
@@ -84,6 +85,8 @@ def outdated_holders(stage: TermsPass, term_ids: set[str]) -> set[str]:
         for table_state in TABLE_STATES.find(store, map(term_tag, term_ids))
     }
     gaining = (asset_id for asset_id, _, _ in now.difference(*recorded.values()))
-    missed_a_term = {raised.owner for raised in PROBLEMS.each(store, prefix="term_missing|")} if visible else set()
+    missed_a_term = (
+        {raised.owner for raised in lookups.problems_of_kind("term_missing").each(store)} if visible else set()
+    )
     outdated = {table for table, held in recorded.items() if not held <= now or table in missed_a_term}
     return outdated | {summary.table for summary in TABLE_SUMMARIES.find(store, gaining)}

@@ -6,9 +6,9 @@ from itertools import islice
 from catalog_sync.parallel import in_parallel
 from catalog_sync.usecases.scheduling import waiting
 from catalog_sync.usecases.services import Services
-from catalog_sync.usecases.state import jobs
+from catalog_sync.usecases.state import jobs, lookups
 from catalog_sync.usecases.state.control import read_control
-from catalog_sync.usecases.state.documents import WAITING, Waiting
+from catalog_sync.usecases.state.documents import Waiting
 from catalog_sync.usecases.state.jobs import DrainJob, Job
 from catalog_sync.usecases.state.repository import Stored
 
@@ -24,7 +24,7 @@ def drain(services: Services, job: DrainJob, dispatch: Dispatch) -> None:
     started = services.clock.now()
     if not job.everything and not _probe(services, dispatch):
         return
-    older = (each for each in WAITING.scan(services.store) if each.value.since <= started)
+    older = (each for each in lookups.parked_jobs_by_age().scan(services.store) if each.value.since <= started)
     while chunk := list(islice(older, RELEASED_AT_ONCE)):
         jobs.queue(services, (each.value.job for each in chunk))
         in_parallel(lambda each: waiting.forget(services, each), chunk)
@@ -38,5 +38,5 @@ def _probe(services: Services, dispatch: Dispatch) -> bool:
         waiting.forget(services, stored)
         return got_through
 
-    oldest = list(islice(WAITING.scan(services.store, page_size=PROBES), PROBES))
+    oldest = list(islice(lookups.parked_jobs_by_age().scan(services.store, page_size=PROBES), PROBES))
     return any(in_parallel(gets_through, oldest))

@@ -20,10 +20,10 @@ from catalog_sync.usecases.scheduling.leases import leasing
 from catalog_sync.usecases.scheduling.time_slice import TimeSlice
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state import jobs, problems
+from catalog_sync.usecases.state.checkpoint import CHECKPOINT, Checkpoint
 from catalog_sync.usecases.state.control import read_control
 from catalog_sync.usecases.state.documents import WAITING
 from catalog_sync.usecases.state.jobs import DrainJob
-from catalog_sync.usecases.triggers.checkpoint import POLLER_CHECKPOINT, PollerCheckpoint
 
 log = structlog.get_logger()
 
@@ -54,10 +54,10 @@ def poll(services: Services) -> bool:
 def _catch_up(services: Services, time_slice: TimeSlice) -> float:
     """Returns how far it got, by our clock."""
     now = services.clock.now()
-    stored = POLLER_CHECKPOINT.one(services.store)
+    stored = CHECKPOINT.one(services.store)
     writes_anything = config_cache.current_config(services).document.writes_anything
     if stored is None or not writes_anything:
-        start = PollerCheckpoint(first=now, reached=now, offset=stored.offset if stored else 0)
+        start = Checkpoint(first=now, reached=now, offset=stored.offset if stored else 0)
         _save(time_slice, start)
         if writes_anything:
             # Only for the time in the answer.
@@ -80,12 +80,12 @@ def _catch_up(services: Services, time_slice: TimeSlice) -> float:
     return checkpoint.reached
 
 
-def _save(time_slice: TimeSlice, checkpoint: PollerCheckpoint) -> None:
-    time_slice.leases[0].commit([POLLER_CHECKPOINT.put(checkpoint)])
+def _save(time_slice: TimeSlice, checkpoint: Checkpoint) -> None:
+    time_slice.leases[0].commit([CHECKPOINT.put(checkpoint)])
 
 
 def _read_window(
-    services: Services, config: ResolvedConfig, checkpoint: PollerCheckpoint, end: float, time_slice: TimeSlice
+    services: Services, config: ResolvedConfig, checkpoint: Checkpoint, end: float, time_slice: TimeSlice
 ) -> dict[str, float]:
     """Publishes what is new, and returns all the activities seen."""
     seen = dict(checkpoint.seen)

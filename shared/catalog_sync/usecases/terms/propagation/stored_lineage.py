@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from catalog_sync.parallel import in_chunks
 from catalog_sync.ports.store import ABSENT, Store, Write
 from catalog_sync.rules.terms.graph import Ends, Graph, KnownEdge
+from catalog_sync.usecases.state import lookups
 from catalog_sync.usecases.state.documents import table_tag
 from catalog_sync.usecases.state.propagation_documents import EDGES
 from catalog_sync.usecases.state.repository import Stored
@@ -23,7 +24,7 @@ class StoredLineage:
 
     def load_all(self) -> None:
         if not self._has_all:
-            self._adopt(EDGES.scan(self._store, page_size=1000))
+            self._adopt(lookups.edges_from().scan(self._store, page_size=1000))
             self._has_all = True
 
     def load_from(self, nodes: Iterable[str]) -> None:

@@ -1,0 +1,105 @@
+"""Every query on an index, by name. Each matches the index values that its repository writes."""
+
+from catalog_sync.rules.model.table_state import Conflict
+from catalog_sync.rules.reporting.changes import AuditEntry
+from catalog_sync.rules.runs.run import Run, Ticket, TicketState
+from catalog_sync.rules.terms.graph import KnownEdge
+from catalog_sync.usecases.state.documents import (
+    AUDIT,
+    CONFIG_HISTORY,
+    CONFLICTS,
+    PROBLEMS,
+    RUNS,
+    TABLE_SUMMARIES,
+    TICKETS,
+    WAITING,
+    ConfigVersion,
+    Raised,
+    TableSummary,
+    Waiting,
+    beneath,
+    name_first,
+)
+from catalog_sync.usecases.state.propagation_documents import EDGES
+from catalog_sync.usecases.state.repository import Query
+
+
+def _at_or_beneath(path: str) -> str:
+    """Without a path, everywhere."""
+    return beneath(path) if path else ""
+
+
+def configs_by_version() -> Query[ConfigVersion]:
+    return CONFIG_HISTORY.where()
+
+
+def parked_jobs_by_age() -> Query[Waiting]:
+    return WAITING.where()
+
+
+def tables_whose_path_starts(text: str) -> Query[TableSummary]:
+    return TABLE_SUMMARIES.where(text)
+
+
+def tables_whose_name_starts(text: str) -> Query[TableSummary]:
+    return TABLE_SUMMARIES.where(name_first(text), "second")
+
+
+def conflicts_beneath(path: str) -> Query[Conflict]:
+    return CONFLICTS.where(_at_or_beneath(path))
+
+
+def problems_by_group(start: str = "") -> Query[Raised]:
+    """`start` is that of a `Raised.group`, or a whole group and then the start of a path."""
+    return PROBLEMS.where(start)
+
+
+def problems_of_kind(kind: str) -> Query[Raised]:
+    return problems_by_group(f"{kind}|")
+
+
+def problems_beneath(path: str) -> Query[Raised]:
+    return PROBLEMS.where(beneath(path), "second")
+
+
+def changes_by_time() -> Query[AuditEntry]:
+    return AUDIT.where()
+
+
+def changes_beneath(path: str) -> Query[AuditEntry]:
+    """Table by table, and each table's by time."""
+    return AUDIT.where(beneath(path), "second")
+
+
+def changes_of(table: str) -> Query[AuditEntry]:
+    """By time. A dataset's are without those of its tables."""
+    return AUDIT.where(f"{beneath(table)} ", "second")
+
+
+def runs_by_start() -> Query[Run]:
+    return RUNS.where()
+
+
+def running_runs() -> Query[Run]:
+    return RUNS.where("running|", "second")
+
+
+def ended_repairs() -> Query[Run]:
+    return RUNS.where("ended|repair|", "second")
+
+
+def tickets_of(run_id: str, state: TicketState | None = None) -> Query[Ticket]:
+    return TICKETS.where(f"{run_id}|{state}|" if state else f"{run_id}|")
+
+
+def tickets_with_changes(run_id: str, path: str = "") -> Query[Ticket]:
+    return TICKETS.where(f"{run_id}|{_at_or_beneath(path)}", "second")
+
+
+def edges_from(path: str = "") -> Query[KnownEdge]:
+    """Those that start at or beneath the path."""
+    return EDGES.where(_at_or_beneath(path))
+
+
+def edges_into(path: str) -> Query[KnownEdge]:
+    return EDGES.where(beneath(path), "second")
