@@ -75,12 +75,9 @@ def links_of_asset(services: Services, asset_id: str) -> list[ShownExternalId]:
     if not paths.is_uuid(asset_id):
         return []
     table_states = list(TABLE_STATES.find(services.store, [asset_id.lower()]))
-    automatic = (
-        each
-        for table_state in table_states
-        for each in automatic_links(table_state)
-        if each.asset_id == asset_id.lower()
-    )
+    automatic = []
+    for table_state in table_states:
+        automatic += [each for each in automatic_links(table_state) if each.asset_id == asset_id.lower()]
     made = EXTERNAL_IDS.find(services.store, [asset_id.lower()])
     return _shown(services, config_cache.current_config(services), made, automatic, table_states)
 
@@ -91,10 +88,11 @@ def links_to_identifier(services: Services, issuer: str, identifier: str) -> lis
     except (ValueError, Refused):
         return []
     wanted = canonical(table, column) if table else identifier
-    table_states = list(TABLE_STATES.values(services.store, [table]).values()) if issuer == BIGQUERY_ISSUER else []
-    automatic = (
-        each for table_state in table_states for each in automatic_links(table_state) if each.canonical == wanted
-    )
+    table_states = []
+    automatic = []
+    if issuer == BIGQUERY_ISSUER and (table_state := TABLE_STATES.one(services.store, table)):
+        table_states = [table_state]
+        automatic = [each for each in automatic_links(table_state) if each.canonical == wanted]
     made = EXTERNAL_IDS.find(services.store, [identifier_tag(issuer, wanted)])
     return _shown(services, config_cache.current_config(services), made, automatic, table_states)
 
@@ -107,18 +105,24 @@ def _shown(
     known: Iterable[TableState] = (),
 ) -> list[ShownExternalId]:
     """Oldest first. A user's link stands in for the automatic one to the same place, and takes its age."""
-    by_name, by_users = {link.id: link for link in automatic}, {link.id: link for link in made}
+    by_name = {link.id: link for link in automatic}
+    by_users = {link.id: link for link in made}
     links = (by_name | by_users).values()
     table_states = {table_state.table: table_state for table_state in known}
     table_states |= TABLE_STATES.values(
         services.store, {link.table for link in links if link.table} - table_states.keys()
     )
-    tags = (identifier_tag(issuer, link.table) for link in links if link.column for issuer in _WRITTEN_TO)
+    tags = []
+    for link in links:
+        if link.column:
+            tags += [identifier_tag(issuer, link.table) for issuer in _WRITTEN_TO]
     of_tables = list(EXTERNAL_IDS.find(services.store, tags))
 
     def shown(link: ExternalId) -> ShownExternalId:
         followed = [each for each in of_tables if each.table == link.table and each.is_followed_by(link.asset_name)]
-        alike = [link, *followed, *([by_name[link.id]] if link.id in by_name else [])]
+        alike = [link, *followed]
+        if link.id in by_name:
+            alike.append(by_name[link.id])
         direction = next((each.direction for each in alike if each.direction), None) or _by_path(config, link)
         aged = replace(link, created=min(each.created for each in alike))
         return ShownExternalId(
@@ -129,7 +133,9 @@ def _shown(
 
 
 def _by_path(config: ResolvedConfig, link: ExternalId) -> Direction:
-    return direction_by_path(config, link.table, link.own_table) if link.table else config.document.directions.default
+    if link.table:
+        return direction_by_path(config, link.table, link.own_table)
+    return config.document.directions.default
 
 
 def _last_check(table_state: TableState | None, link: ExternalId) -> float | None:
@@ -179,7 +185,8 @@ def _commit(
     link = new or old
     assert link is not None
     write = EXTERNAL_IDS.put(link) if new else EXTERNAL_IDS.delete(link)
-    before, after = (EXTERNAL_IDS.plain(each) if each else None for each in (old, new))
+    before = old and EXTERNAL_IDS.plain(old)
+    after = new and EXTERNAL_IDS.plain(new)
     path = link.identifier if link.issuer == BIGQUERY_ISSUER else link.own_table
     audit.commit_event(
         services, AuditContext("link", config.version, caller=caller), TARGET, before, after, [write], path

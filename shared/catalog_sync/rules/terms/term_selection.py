@@ -39,11 +39,13 @@ class SelectedTerms:
 
 
 def _named_places(section: PropagationSection) -> Iterator[tuple[Place, str]]:
-    yield from ((("propagation", "target_terms", n), name) for n, name in enumerate(section.target_terms))
+    for n, name in enumerate(section.target_terms):
+        yield ("propagation", "target_terms", n), name
     if not section.target_terms and not section.term_groups:
         yield ("propagation",), DEFAULT_TARGET_TERM
     for n, stop in enumerate(section.stop):
-        yield from ((("propagation", "stop", n, "terms", m), name) for m, name in enumerate(stop.terms))
+        for m, name in enumerate(stop.terms):
+            yield ("propagation", "stop", n, "terms", m), name
 
 
 def pin(
@@ -58,17 +60,17 @@ def pin(
         for group in (term.domain, *term.communities):
             for name in (group.id, group.name):
                 group_names[name].add(group.id)
-    relation_names = {name: {each.id} for each in relations for name in (each.id, each.public_id)}
+    relation_names = {}
+    for relation in relations:
+        relation_names[relation.id] = relation_names[relation.public_id] = {relation.id}
     either = {name: term_names.get(name, set()) | group_names.get(name, set()) for name in {*term_names, *group_names}}
-    wanted = [
-        *(("term", place, name, either) for place, name in _named_places(section)),
-        *(
-            ("group", ("propagation", "term_groups", n), name, group_names)
-            for n, name in enumerate(section.term_groups)
-        ),
-        (RELATION, ("propagation", "inheritance_relation"), section.inheritance_relation, relation_names),
-    ]
-    pinned, mistakes = {}, []
+
+    wanted = [("term", place, name, either) for place, name in _named_places(section)]
+    for n, name in enumerate(section.term_groups):
+        wanted.append(("group", ("propagation", "term_groups", n), name, group_names))
+    wanted.append((RELATION, ("propagation", "inheritance_relation"), section.inheritance_relation, relation_names))
+    pinned = {}
+    mistakes = []
     for kind, place, name, known in wanted:
         ids = sorted(known.get(name) or known.get(name.lower()) or ())
         if len(ids) == 1:

@@ -71,8 +71,9 @@ def explain(services: Services, path: str) -> Explanation:
     config = config_cache.current_config(services)
     table_state = TABLE_STATES.one(services.store, table) or TableState(table)
     attribution = ATTRIBUTIONS.one(services.store, table)
-    found = _look_at_both_sides(services, config, table_state, attribution)
-    snapshot, plan = found.snapshot, make_plan(found.snapshot)
+    found = _read_both_sides(services, config, table_state, attribution)
+    snapshot = found.snapshot
+    plan = make_plan(snapshot)
     spelled = snapshot.path_of(snapshot.columns.get(snapshot.key_of(column), column))
     raised = problems.list_problems(services, "", spelled, RECENT, "").items
     if not found.obstacle:
@@ -102,7 +103,7 @@ def _checked(services: Services, path: str) -> ColumnRef:
     return ColumnRef(external_ids.canonical_table(services, place.table), place.column)
 
 
-def _look_at_both_sides(
+def _read_both_sides(
     services: Services, config: ResolvedConfig, table_state: TableState, attribution: Attribution | None
 ) -> _Findings:
     propagated = attribution.terms if attribution else ()
@@ -126,7 +127,7 @@ def _look_at_both_sides(
     if not table_state.synced and (found.snapshot.assets.live or found.obstacle):
         found.notes.append("Its values were never synced. An edit in Collibra, a hint or a full sync will do that.")
     try:
-        _look_at_google(services, found)
+        _read_google(services, found)
     except Absent:
         table_state.absent = True
         found.blocked("Google does not have it, and we never create it.")
@@ -135,7 +136,7 @@ def _look_at_both_sides(
     return found
 
 
-def _look_at_google(services: Services, found: _Findings) -> None:
+def _read_google(services: Services, found: _Findings) -> None:
     reader = GoogleReader(services, found.snapshot)
     snapshot = reader.at_google()
     # A sync skips what it has nothing to write to, but somebody may have typed a value there.
@@ -145,8 +146,11 @@ def _look_at_google(services: Services, found: _Findings) -> None:
         snapshot = replace(
             snapshot, observed=replace(snapshot.observed, location=table.location, entry_name=entry_name, table=table)
         )
-    mapped = (target.aspect_type for target in snapshot.config.targets.values())
-    here = {each.key: each for each in mapped if each and each.location in ("global", snapshot.observed.location)}
+    here = {}
+    for target in snapshot.config.targets.values():
+        aspect_type = target.aspect_type
+        if aspect_type and aspect_type.location in ("global", snapshot.observed.location):
+            here[aspect_type.key] = aspect_type
     if snapshot.observed.entry_name and here.keys() - snapshot.observed.aspect_types.keys() and not reader.errors:
         reader.snapshot = snapshot
         snapshot = reader.at_entry({**snapshot.observed.aspect_types, **here})
@@ -167,4 +171,6 @@ def _notes_on(snapshot: TableSnapshot, column: str) -> Iterator[str]:
 def _foreseen(plan: Plan, path: str, raised: list[Listed]) -> Iterator[str]:
     """The problems that the next sync would raise."""
     messages = dict.fromkeys(each.message for each in plan.problems if each.path.lower() == path.lower())
-    return (message for message in messages if not any(each.message.startswith(message) for each in raised))
+    for message in messages:
+        if not any(each.message.startswith(message) for each in raised):
+            yield message

@@ -11,14 +11,19 @@ from catalog_sync.ports.errors import Throttled
 from catalog_sync.rules.config.resolved import ResolvedConfig
 from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.refs import TableRef
-from catalog_sync.rules.model.table_state import TableState
 from catalog_sync.rules.runs.run import Run, RunNotes, Ticket
 from catalog_sync.usecases.runs import lifecycle
 from catalog_sync.usecases.scheduling.continue_later import Interrupted
 from catalog_sync.usecases.scheduling.time_slice import TimeSlice
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state import lookups
-from catalog_sync.usecases.state.documents import EXTERNAL_IDS, LINK_INVENTORIES, TABLE_STATES, TABLE_SUMMARIES
+from catalog_sync.usecases.state.documents import (
+    EXTERNAL_IDS,
+    LINK_INVENTORIES,
+    TABLE_STATES,
+    TABLE_SUMMARIES,
+    LinkInventory,
+)
 from catalog_sync.usecases.state.run_notes import taking_notes
 from catalog_sync.usecases.tables.unit_of_work import ticket_put
 from catalog_sync.usecases.terms.find_holders import note_terms_held_in_scope
@@ -41,8 +46,10 @@ def list_tables(services: Services, config: ResolvedConfig, run: Run, time_slice
     """A repair takes the tables that we know. A full sync or a plan takes Collibra's as well."""
     inventory = LINK_INVENTORIES.one(services.store, run.id) if config.glossary else None
     takes_collibras = run.kind != "repair" and config.document.writes_anything
-    earlier = lookups.tickets_of(run.id).each(services.store) if run.listed_up_to else ()
-    listing = _Listing(Counter({ticket.table: ticket.width for ticket in earlier}), run.listed_up_to)
+    listing = _Listing(Counter(), run.listed_up_to)
+    if run.listed_up_to:
+        for ticket in lookups.tickets_of(run.id).each(services.store):
+            listing.widths[ticket.table] = ticket.width
     with taking_notes(services, run) as notes:
         try:
             if takes_collibras:
@@ -53,32 +60,51 @@ def list_tables(services: Services, config: ResolvedConfig, run: Run, time_slice
         except (Interrupted, Throttled):
             _keep_for_next_slice(services, run, time_slice, listing)
             raise
-    widths = listing.widths.copy()
+
+    tickets = {table: Ticket(run.id, table, width) for table, width in listing.widths.items()}
+    others = set(terms.receivers)
     if takes_collibras:
-        linked = (link for link in EXTERNAL_IDS.each(services.store) if _is_in_scope(config, link.asset_name))
-        widths.update({link.table: 0 for link in linked if config.may_write(link.table)})
-    widths.update(dict.fromkeys((each for each in terms.receivers if config.may_write(each) and not _is_twin(each)), 0))
-    suspects = {table for table in inventory.links if table in widths} if inventory else set()
-    for summary in TABLE_SUMMARIES.each(services.store):
-        if _is_twin(summary.table):
-            time_slice.mode.commit([TABLE_STATES.delete(TableState(summary.table))])
-        elif run.retract or config.may_write(summary.table):
-            widths[summary.table] = max(widths[summary.table], summary.width)
-            suspects.discard(summary.table)
-            if inventory and differs(inventory, summary.table, summary.links.values()):
-                suspects.add(summary.table)
-        time_slice.keep_leases()
-    tickets = (Ticket(run.id, table, width, verify_links=table in suspects) for table, width in widths.items())
-    issue(services, (replace(each, propagated=terms.planned_for(each.table)) for each in tickets), time_slice)
-    missing, failure = tuple(terms.missing), terms.failure
+        others |= _named_by_external_ids(services, config)
+    for table in others:
+        if config.may_write(table) and not _is_twin(table):
+            tickets.setdefault(table, Ticket(run.id, table))
+    for ticket in tickets.values():
+        ticket.verify_links = inventory is not None and ticket.table in inventory.links
+    _add_known_tables(services, config, run, time_slice, inventory, tickets)
+    for ticket in tickets.values():
+        ticket.propagated = terms.planned_for(ticket.table)
+    issue(services, tickets.values(), time_slice)
+
     remark = ""
     if takes_collibras and not listing.widths:
-        remark = _why_collibra_has_none(services, config, has_others=bool(widths))
-    elif run.kind == "repair" and not widths:
+        remark = _why_collibra_has_none(services, config, has_others=bool(tickets))
+    elif run.kind == "repair" and not tickets:
         remark = "It found no table, because none in scope was synced before. A full sync brings them."
-    return lifecycle.update_run(
-        services, run.id, lambda now: replace(now, phase="syncing", missing=missing, failure=failure, remark=remark)
-    )
+
+    def start_syncing(latest: Run) -> Run:
+        return replace(latest, phase="syncing", missing=tuple(terms.missing), failure=terms.failure, remark=remark)
+
+    return lifecycle.update_run(services, run.id, start_syncing)
+
+
+def _add_known_tables(
+    services: Services,
+    config: ResolvedConfig,
+    run: Run,
+    time_slice: TimeSlice,
+    inventory: LinkInventory | None,
+    tickets: dict[str, Ticket],
+) -> None:
+    """Their term links are read again only where the run's inventory differs from what we remember."""
+    for summary in TABLE_SUMMARIES.each(services.store):
+        table = summary.table
+        if _is_twin(table):
+            time_slice.mode.commit([TABLE_STATES.delete_key(table)])
+        elif run.retract or config.may_write(table):
+            ticket = tickets.setdefault(table, Ticket(run.id, table))
+            ticket.width = max(ticket.width, summary.width)
+            ticket.verify_links = inventory is not None and differs(inventory, table, summary.links.values())
+        time_slice.keep_leases()
 
 
 def issue(services: Services, tickets: Iterable[Ticket], time_slice: TimeSlice) -> None:
@@ -87,9 +113,14 @@ def issue(services: Services, tickets: Iterable[Ticket], time_slice: TimeSlice) 
         time_slice.keep_leases()
 
 
-def _is_in_scope(config: ResolvedConfig, full_name: str) -> bool:
-    path = paths.from_full_name(full_name, config.document.systems)
-    return path is not None and path in config.scope
+def _named_by_external_ids(services: Services, config: ResolvedConfig) -> set[str]:
+    """Those of assets in scope."""
+    tables = set()
+    for external_id in EXTERNAL_IDS.each(services.store):
+        path = paths.from_full_name(external_id.asset_name, config.document.systems)
+        if path is not None and path in config.scope:
+            tables.add(external_id.table)
+    return tables
 
 
 def _is_twin(table: str) -> bool:
@@ -101,7 +132,9 @@ def _list_collibra(
     services: Services, config: ResolvedConfig, time_slice: TimeSlice, listing: _Listing, notes: RunNotes
 ) -> None:
     """Columns are listed too, since Collibra may have them without their table."""
-    prefixes = [prefix + beginning for prefix in config.prefixes for beginning in config.scope.beginnings()]
+    prefixes = []
+    for system in config.prefixes:
+        prefixes += [system + beginning for beginning in config.scope.beginnings()]
     is_in_scope = cache(config.scope.__contains__)
     for number, asset in enumerate(services.collibra.names(config.types.synced, prefixes, listing.up_to), 1):
         table = config.table_of(asset)

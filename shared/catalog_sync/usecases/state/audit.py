@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
 from typing import Any
 from uuid import uuid4
 
@@ -85,8 +84,13 @@ def recent_changes(services: Services, path: str, most: int) -> list[AuditLine]:
     """Of a table with its columns, of one column, or of a dataset without its tables."""
     table = ColumnRef.parse(path).table.path
     own = lookups.changes_of(table).scan(services.store, descending=True, page_size=_SCAN)
-    lines = (line for stored in own if stored.value.table == table for line in _lines(stored.value, path))
-    return list(islice(lines, most))
+    lines: list[AuditLine] = []
+    for stored in own:
+        if stored.value.table == table:
+            lines += _lines(stored.value, path)
+        if len(lines) >= most:
+            break
+    return lines[:most]
 
 
 def _lines(entry: AuditEntry, path: str) -> list[AuditLine]:

@@ -135,7 +135,11 @@ class LinkInventory:
 
     @property
     def linked_by_us(self) -> set[str]:
-        return {table for table, links in self.links.items() if any(is_ours for _, _, is_ours in links)}
+        tables = set()
+        for table, links in self.links.items():
+            if any(is_ours for _, _, is_ours in links):
+                tables.add(table)
+        return tables
 
 
 @dataclass(frozen=True)
@@ -175,15 +179,14 @@ def name_first(path: str) -> str:
 
 
 def _table_tags(table_state: TableState) -> list[str]:
-    assets = [source.asset_id for source in table_state.sources]
-    return [
-        *assets,
-        *table_state.renamed_away,
-        *(term_tag(term.id) for source in table_state.sources for term in source.terms),
-    ]
+    tags = list(table_state.renamed_away)
+    for asset in table_state.sources:
+        tags.append(asset.asset_id)
+        tags += [term_tag(term.id) for term in asset.terms]
+    return tags
 
 
-def _link_tags(link: ExternalId) -> list[str]:
+def _external_id_tags(link: ExternalId) -> list[str]:
     places = [table_tag("to", link.table), table_tag("from", link.own_table)]
     return [link.asset_id, identifier_tag(link.issuer, link.canonical), *places]
 
@@ -216,7 +219,7 @@ EXTERNAL_IDS = Repository(
     ExternalId,
     lambda each: each.id,
     first=lambda each: beneath(each.table) if each.table else None,
-    tags=_link_tags,
+    tags=_external_id_tags,
 )
 CONFLICTS = Repository(
     "conflicts",

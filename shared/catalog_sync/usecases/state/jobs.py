@@ -48,9 +48,10 @@ class ResolveJob(BaseJob, frozen=True):
     tables: tuple[str, ...] = ()
 
     def halves(self) -> list[Self]:
-        return [
-            self.but(asset_ids=ids, tables=() if n else self.tables) for n, ids in enumerate(_halves(self.asset_ids))
-        ]
+        if len(self.asset_ids) < 2:
+            return []
+        first, second = _halves(self.asset_ids)
+        return [self.but(asset_ids=first), self.but(asset_ids=second, tables=())]
 
 
 class SyncJob(BaseJob, frozen=True):
@@ -110,7 +111,9 @@ def sync_jobs(tables: Iterable[str], cause: Cause, verify_links: bool = False) -
 
 
 def queue(services: Services, jobs: Iterable[BaseJob], delay: float = 0) -> None:
-    if tasks := [job.task(services.clock.now() + delay if delay else None) for job in jobs]:
+    due = services.clock.now() + delay if delay else None
+    tasks = [job.task(due) for job in jobs]
+    if tasks:
         services.queue.add(tasks)
 
 

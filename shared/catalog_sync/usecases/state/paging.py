@@ -39,7 +39,8 @@ def page_of(
         if len(things) > skip + room:
             resume = _just_before(after, descending) if skip + room else position
             return Page(items, base64.urlsafe_b64encode(_TOKEN.dump_json((resume, skip + room))).decode())
-        position, skip = after, 0
+        position = after
+        skip = 0
     return Page(items)
 
 
@@ -57,7 +58,12 @@ def page_of_query(services: Services, query: Query[T], size: int, token: str, de
 
 def _just_before(position: Position, descending: bool) -> Position:
     """So that the next page starts in the same document, whatever has been added ahead of it."""
-    return position and (position[0], f"{position[1]}0" if descending else position[1][:-1])
+    if position is None:
+        return None
+    value, key = position
+    if descending:
+        return value, key + "0"
+    return value, key[:-1]
 
 
 def _opened(token: str) -> tuple[Position, int]:

@@ -42,10 +42,13 @@ def raised_by(services: Services, owners: Iterable[str]) -> dict[str, list[Raise
 
 
 def replacing(old: Iterable[Raised], new: Iterable[Raised]) -> list[Write]:
-    before, after = {each.key: each for each in old}, {each.key: each for each in new}
-    cleared = [PROBLEMS.delete(each) for key, each in before.items() if key not in after]
-    fresh = (each for key, each in after.items() if key not in before or before[key].problem != each.problem)
-    return [*cleared, *map(PROBLEMS.put, fresh)]
+    before = {each.key: each for each in old}
+    after = {each.key: each for each in new}
+    writes: list[Write] = [PROBLEMS.delete(each) for key, each in before.items() if key not in after]
+    for key, each in after.items():
+        if key not in before or before[key].problem != each.problem:
+            writes.append(PROBLEMS.put(each))
+    return writes
 
 
 def report(services: Services, owner: str, problems: Iterable[Problem]) -> None:
@@ -128,9 +131,12 @@ def _groups(
 
 
 def _listed(same: list[Raised], number: int = 0) -> Listed:
-    problem, count = same[0].problem, number or len(same)
+    problem = same[0].problem
+    count = number or len(same)
     where = list(dict.fromkeys(each.problem.path for each in same if each.problem.path))
-    message = f"{problem.message} It affects {count:,} paths." if count > 1 and where else problem.message
+    message = problem.message
+    if count > 1 and where:
+        message += f" It affects {count:,} paths."
     since = min(each.since for each in same)
     common = where[0] if len(where) == 1 else paths.common_parent(where)
     return Listed(common, problem.kind, message, CURES[problem.kind], count, where[:_EXAMPLES], since)

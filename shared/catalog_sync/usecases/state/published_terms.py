@@ -12,7 +12,10 @@ def published_in(services: Services, name: str | None, run: Run | None = None) -
     """For a plan, the glossary as the sync would leave it."""
     if name is None:
         return Published()
-    is_plan = run is not None and run.dry_run
-    planned = PLANNED_GLOSSARIES.one(services.store, run.id) if run and is_plan else None
-    published = planned.published if planned else PUBLISHED.one(services.store) or Published()
+    is_plan = False
+    if run and run.dry_run:
+        is_plan = True
+        if planned := PLANNED_GLOSSARIES.one(services.store, run.id):
+            return replace(planned.published.moved_to(name), assumed=True)
+    published = PUBLISHED.one(services.store) or Published()
     return replace(published.moved_to(name), assumed=is_plan)

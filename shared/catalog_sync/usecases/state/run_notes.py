@@ -1,4 +1,4 @@
-"""What a run keeps between its shifts, so that no step starts from nothing."""
+"""What a run keeps between its time slices, so that no step starts from nothing."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -14,7 +14,7 @@ from catalog_sync.usecases.state.propagation_documents import ATTRIBUTIONS
 from catalog_sync.usecases.terms.terms_pass import TermsPass
 
 _HOLDERS_BETWEEN_CHECKS = 100
-_LONGEST_SCAN_MINUTES = 6
+_MAX_SCAN_MINUTES = 6
 
 
 def note_terms_held_in_scope(
@@ -49,11 +49,11 @@ def read_holders(
 ) -> list[Holder]:
     """In one go, because a holder that is left out loses its term, and hints change them between two time slices."""
     clock = stage.services.clock
-    deadline = clock.now() + 60 * _LONGEST_SCAN_MINUTES
+    deadline = clock.now() + 60 * _MAX_SCAN_MINUTES
     holders: list[Holder] = []
     for holder in holders_in(stage.services, stage.config, term_ids, tables):
         if clock.now() > deadline:
-            scan = f"the assets that hold the {which} terms were not listed within {_LONGEST_SCAN_MINUTES} minutes"
+            scan = f"the assets that hold the {which} terms were not listed within {_MAX_SCAN_MINUTES} minutes"
             raise Refused(COLLIBRA, f"{scan}, which is all that one task can wait. It had sent {len(holders):,}.")
         holders.append(holder)
         stage.time_slice.keep_leases()
@@ -69,24 +69,26 @@ def known_holders(services: Services, term_ids: set[str]) -> set[str]:
 
 
 def outdated_holders(stage: TermsPass, term_ids: set[str]) -> set[str]:
-    """The tables synced before whose record of these terms is not what Collibra has now."""
+    """The tables synced before whose state has these terms otherwise than Collibra has them now."""
     if not term_ids:
         return set()
-    store, visible = stage.services.store, term_ids & stage.terms.keys()
-    holders = read_holders(stage, visible, "edited")
-    now = {(each.id, term_id, stage.terms[term_id].name) for each in holders for term_id in each.term_ids}
-    recorded = {
-        table_state.table: {
-            (each.asset_id, term.id, term.name)
-            for each in table_state.sources
-            for term in each.terms
-            if term.id in term_ids
-        }
-        for table_state in TABLE_STATES.find(store, map(term_tag, term_ids))
-    }
-    gaining = (asset_id for asset_id, _, _ in now.difference(*recorded.values()))
-    missed_a_term = (
-        {raised.owner for raised in lookups.problems_of_kind("term_missing").each(store)} if visible else set()
-    )
-    outdated = {table for table, held in recorded.items() if not held <= now or table in missed_a_term}
+    store = stage.services.store
+    visible = term_ids & stage.terms.keys()
+    in_collibra = set()
+    for holder in read_holders(stage, visible, "edited"):
+        in_collibra |= {(holder.id, term_id, stage.terms[term_id].name) for term_id in holder.term_ids}
+    missed_a_term = set()
+    if visible:
+        missed_a_term = {raised.owner for raised in lookups.problems_of_kind("term_missing").each(store)}
+
+    outdated = set()
+    unrecorded = set(in_collibra)
+    for table_state in TABLE_STATES.find(store, map(term_tag, term_ids)):
+        recorded = set()
+        for asset in table_state.sources:
+            recorded |= {(asset.asset_id, term.id, term.name) for term in asset.terms if term.id in term_ids}
+        unrecorded -= recorded
+        if not recorded <= in_collibra or table_state.table in missed_a_term:
+            outdated.add(table_state.table)
+    gaining = [asset_id for asset_id, _, _ in unrecorded]
     return outdated | {summary.table for summary in TABLE_SUMMARIES.find(store, gaining)}

@@ -47,16 +47,15 @@ class TermsPass:
     @property
     def asked(self) -> float:
         """What was read after this time is fresh, even if an earlier attempt read it."""
-        return self.time_slice.run.started if self.time_slice.run else min(request.at for request in self.requests)
+        if run := self.time_slice.run:
+            return run.started
+        return min(request.at for request in self.requests)
 
     @property
     def why(self) -> AuditContext:
-        run = self.time_slice.run
-        return (
-            AuditContext(CAUSES[run.kind], self.config.version, run.id)
-            if run
-            else AuditContext("hint", self.config.version)
-        )
+        if run := self.time_slice.run:
+            return AuditContext(CAUSES[run.kind], self.config.version, run.id)
+        return AuditContext("hint", self.config.version)
 
     def commit(self, *writes: Write) -> list[str]:
         return self.time_slice.leases[-1].commit(writes)

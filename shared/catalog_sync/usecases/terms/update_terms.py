@@ -49,7 +49,9 @@ class TermsOutcome:
     """A plan's attributions, which are not stored."""
 
     def planned_for(self, table: str) -> tuple[HeldTerm, ...] | None:
-        return None if self.planned is None else self.planned.get(table, ())
+        if self.planned is None:
+            return None
+        return self.planned.get(table, ())
 
 
 def work_off_requests(services: Services, job: TermsJob) -> ContinueLater | None:
@@ -108,16 +110,19 @@ def _pass_for_requests(stage: TermsPass) -> None:
 
 def _publish_for_requests(stage: TermsPass, edited: set[str], propagated: set[str]) -> set[str]:
     """Returns the tables that now have a term to link, or another than before."""
-    glossary, awaiting = stage.config.glossary, [request for request in stage.requests if request.wanted_terms]
+    glossary = stage.config.glossary
     if not glossary:
         return set()
-    wanted = propagated.union(*(request.wanted_terms for request in awaiting))
+    wanted = propagated.union(*(request.wanted_terms for request in stage.requests))
     before = now = published_in(stage.services, glossary)
     if edited or wanted - before.tried:
         now = publish_terms(stage, glossary, wanted) or before
     replaced = {term for term in before.tried if now.terms.get(term) not in (None, before.terms.get(term))}
-    served = (request.tables for request in awaiting if not now.terms.keys().isdisjoint(request.wanted_terms))
-    return find_holders.known_holders(stage.services, replaced).union(*served)
+    tables = find_holders.known_holders(stage.services, replaced)
+    for request in stage.requests:
+        if now.terms.keys() & request.wanted_terms:
+            tables.update(request.tables)
+    return tables
 
 
 def _pass_for_run(

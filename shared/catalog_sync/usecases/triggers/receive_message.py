@@ -47,8 +47,9 @@ def _receive_google_change(services: Services, change: GoogleChange) -> None:
     except Refused:
         return
     table = ref.path
-    config, is_known = config_cache.current_config(services), TABLE_SUMMARIES.one(services.store, table) is not None
-    # A link may give any table that we know another direction than its path has.
+    config = config_cache.current_config(services)
+    is_known = TABLE_SUMMARIES.one(services.store, table) is not None
+    # An external ID may give any table that we know another direction than its path has.
     if is_known or (config.may_write(table) and config.direction_at(table) is Direction.BOTH_DIRECTIONS):
         editors.note_edit(services, table, change.principal)
     if is_known:

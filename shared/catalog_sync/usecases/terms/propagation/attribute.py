@@ -89,13 +89,13 @@ def _look_for_other_routes(
 
     origins = unread_origins(enough)
     if len(origins) < enough:
-        state.doubt_lineage(origins, stage.asked)
+        state.explore_again(origins, stage.asked)
         explorer.explore()
         return
     try:
         explorer.look_above(losses)
     except Interrupted:
         # Only the walk down from the origins can go on where it stopped.
-        state.doubt_lineage(unread_origins(), stage.asked)
+        state.explore_again(unread_origins(), stage.asked)
         state.save()
         raise

@@ -68,7 +68,7 @@ class Locator:
         is_new = not searched.issuperset(found.values())
         known |= found
         if is_new:
-            self._state.doubt_lineage(self._state.origins.all(), since=inf)
+            self._state.explore_again(self._state.origins.all(), since=inf)
         return is_new
 
     def _locations_of(self, datasets: Collection[str]) -> dict[str, str]:

@@ -55,7 +55,7 @@ def propagate(
     found = Propagated(state, missing=_note_missing(stage, state))
 
     explorer = Explorer(stage, state, selection)
-    _doubt_lineage(stage, state)
+    _note_what_is_due(stage, state)
     explorer.locate_synced_tables()
     explorer.explore()
     for each in attribute(stage, state, selection, explorer).values():
@@ -99,11 +99,11 @@ def _find_origins(stage: TermsPass, state: PropagationState, finder: OriginFinde
     backlog.nodes.update(state.origins.tagged(map(term_tag, backlog.terms)))
 
 
-def _doubt_lineage(stage: TermsPass, state: PropagationState) -> None:
+def _note_what_is_due(stage: TermsPass, state: PropagationState) -> None:
     if stage.time_slice.run:
-        state.doubt_lineage(state.origins.all(), stage.asked)
+        state.explore_again(state.origins.all(), stage.asked)
     for request in stage.requests:
-        state.doubt_lineage(request.tables, request.at)
+        state.explore_again(request.tables, request.at)
         state.backlog.nodes.update(request.rerouted)
 
 

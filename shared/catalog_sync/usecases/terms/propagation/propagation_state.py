@@ -61,7 +61,7 @@ class PropagationState:
     def unexplored(self) -> list[str]:
         return sorted(self.origins.tagged([UNEXPLORED]))
 
-    def doubt_lineage(self, tables: Iterable[str], since: float) -> None:
+    def explore_again(self, tables: Iterable[str], since: float) -> None:
         """The lineage below these origins is due to be read, unless it was since that time."""
         for origin in self.origins.values(tables).values():
             if not origin.was_explored_since(since):
