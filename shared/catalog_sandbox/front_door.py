@@ -18,7 +18,7 @@ from catalog_sandbox.stand_ins import StandIns
 
 # A deployed function's limits.
 LARGEST_REQUEST = 32 * 1024 * 1024
-LONGEST_REQUEST_S = 3600
+MAX_REQUEST_S = 3600
 
 SET_BY_THE_SERVER = ("date", "server")
 
@@ -46,14 +46,15 @@ def front_door(stand_ins: StandIns, api: Function) -> WSGIApplication:
 
 def _forward(request: Request, api: Function) -> loopback.Answer:
     request.max_content_length = LARGEST_REQUEST
-    url, body = api.url + _target(request), request.get_data() or None
+    url = api.url + _target(request)
+    body = request.get_data() or None
     headers = dict(_end_to_end(request.headers, "content-length", "expect"))
     try:
-        return loopback.send(request.method, url, body, headers, timeout=LONGEST_REQUEST_S)
+        return loopback.send(request.method, url, body, headers, timeout=MAX_REQUEST_S)
     except ConnectionRefusedError:
         # Nothing was sent. Like the platform, hold the request while a new instance starts.
         api.await_ready()
-        return loopback.send(request.method, url, body, headers, timeout=LONGEST_REQUEST_S)
+        return loopback.send(request.method, url, body, headers, timeout=MAX_REQUEST_S)
 
 
 def _target(request: Request) -> str:

@@ -106,7 +106,8 @@ class Gate:
     def _is_over_quota(self, call: str, location: str) -> bool:
         if not self.quotas or call not in CALLS_PER_MINUTE:
             return False
-        recent, now = self._recent[call, location], self.now()
+        recent = self._recent[call, location]
+        now = self.now()
         while recent and recent[0] <= now - 60:
             recent.popleft()
         if len(recent) >= CALLS_PER_MINUTE[call]:

@@ -84,7 +84,8 @@ class Sandbox(StandIns):
         super()._start(stack)
         store = self._start_store(stack)
         self.functions = {name: Function(name, self._source, self.folder) for name in THREADS}
-        on_change_url, worker_url = self.functions["on_change"].url, self.functions["worker"].url
+        on_change_url = self.functions["on_change"].url
+        worker_url = self.functions["worker"].url
         self.function_variables = {**self.environment(), **store, "CATALOG_SYNC_WORKER_URL": worker_url}
         if self._wants_pubsub_emulator:
             self._emulated_topic = stack.enter_context(emulated_topic(on_change_url))

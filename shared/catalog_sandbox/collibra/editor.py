@@ -90,13 +90,19 @@ class Editor:
             self.world.history.view_rights_changed()
 
     def set_rating(self, asset: Asset, rating: float | None) -> None:
-        old, asset.rating = asset.rating, rating
+        old = asset.rating
+        asset.rating = rating
         if old != rating:
-            verb = "ADD" if old is None else "DELETE" if rating is None else "UPDATE"
-            self._log(verb, "RATING", asset, asset, rating=old if rating is None else rating)
+            if old is None:
+                self._log("ADD", "RATING", asset, asset, rating=rating)
+            elif rating is None:
+                self._log("DELETE", "RATING", asset, asset, rating=old)
+            else:
+                self._log("UPDATE", "RATING", asset, asset, rating=rating)
 
     def set_tags(self, asset: Asset, tags: tuple[Tag, ...]) -> None:
-        old, asset.tags = asset.tags, tags
+        old = asset.tags
+        asset.tags = tags
         if set(old) != set(tags):
             self._log("UPDATE", "TAGS", asset, asset, field="tags", old=_listed(old), new=_listed(tags))
 
@@ -111,7 +117,8 @@ class Editor:
 
     def put_values(self, asset: Asset, attribute_type: AttributeType, values: Sequence[Value]) -> None:
         """As REST does it: a matching row stays, whatever its place, and none is edited."""
-        new, unwanted = list(values), []
+        new = list(values)
+        unwanted = []
         for row in asset.attributes:
             if row.type is attribute_type and row.value in new:
                 new.remove(row.value)
@@ -151,12 +158,15 @@ class Editor:
         self._relation_changed("DELETE", relation)
 
     def _relation_changed(self, verb: str, relation: Relation) -> None:
-        source, kind, target = relation.source, relation.type, relation.target
+        source = relation.source
+        kind = relation.type
+        target = relation.target
         self.world.index.note_relations_to(target)
         self._log(verb, "RELATION", relation, target, source=source, target=target, role=kind.role, coRole=kind.corole)
 
     def _edit_value(self, asset: Asset, row: Attribute, value: Value) -> None:
-        old, row.value = row.value, value
+        old = row.value
+        row.value = value
         if old != value:
             row.modified_on = self._now
             self._log("UPDATE", "ATTRIBUTE", row, asset, kind=row.type.kind.lower(), field="value", old=old, new=value)
@@ -187,7 +197,8 @@ class Editor:
         if isinstance(context, Asset):
             self.changed[context.id] = None
         description = {"affected": mention(affected)}
-        description |= {key: mention(each) if isinstance(each, Node) else each for key, each in details.items()}
+        for key, detail in details.items():
+            description[key] = mention(detail) if isinstance(detail, Node) else detail
         contexts = (affected.source, context) if isinstance(affected, Relation) else (context,)
         kind = "Attribute" if category == "ATTRIBUTE" else type(affected).__name__
         self.world.history.add(

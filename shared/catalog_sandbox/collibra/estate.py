@@ -171,7 +171,11 @@ def _attributes(rows: Iterable[Attribute]) -> Json:
             listed.add(row.type.name)
         else:
             held.append(int(row.value) if isinstance(row.value, float) and row.value.is_integer() else row.value)
-    return {name: held if name in listed or len(held) > 1 else held[0] for name, held in values.items()}
+    exported = {}
+    for name, held in values.items():
+        is_a_list = name in listed or len(held) > 1
+        exported[name] = held if is_a_list else held[0]
+    return exported
 
 
 def _owners(resource: Asset | Domain | Community) -> list[Json]:

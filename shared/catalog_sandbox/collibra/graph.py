@@ -37,7 +37,8 @@ class Step(NamedTuple):
 
 
 def prepare(world: World, body: Json, quirks: Quirks) -> Call:
-    text, variables = body.get("query"), body.get("variables") or {}
+    text = body.get("query")
+    variables = body.get("variables") or {}
     if not isinstance(text, str) or not isinstance(variables, dict):
         raise Refused(400, "invalidInput", "The body needs a query, and any variables as an object.")
     try:
@@ -138,12 +139,16 @@ class _Compiler:
     def _collection(self, kind: str, node: FieldNode, held: str, item: Step) -> Step:
         definition = cast(graphql.GraphQLObjectType, schema().type_map[kind]).fields[node.name.value]
         arguments = graphql.get_argument_values(definition, node, self._variables)
-        limit, offset = arguments["limit"], arguments["offset"]
+        limit = arguments["limit"]
+        offset = arguments["offset"]
         if limit is None or offset is None or limit < 0 or offset < 0:
             raise GraphQLError("limit and offset must be zero or more.", node)
         end = offset + min(limit, self._quirks.longest_list)
-        where, order, project = arguments.get("where") or {}, arguments.get("order"), item.run
-        test, sort = self._fields.test(held, where), self._fields.sort(held, order)
+        where = arguments.get("where") or {}
+        order = arguments.get("order")
+        project = item.run
+        test = self._fields.test(held, where)
+        sort = self._fields.sort(held, order)
         if kind == "Query":
             find = self._root(held, where, order, test, sort)
             return Step(lambda _: [*map(project, islice(find(), offset, end))], limit * (1 + item.cost))

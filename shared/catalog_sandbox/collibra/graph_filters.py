@@ -93,7 +93,8 @@ class Fields:
             return _all_of(tests) if field == "_and" else _any_of(tests)
         if field == "_null":
             return lambda node: (node is None) == wanted
-        declared, read = TYPES[kind][field], self.reader(kind, field)
+        declared = TYPES[kind][field]
+        read = self.reader(kind, field)
         if declared.startswith("["):
             return self._collection_test(bare(declared), read, wanted)
         if bare(declared) in TYPES:
@@ -104,7 +105,11 @@ class Fields:
 
     def _collection_test(self, kind: str, read: Read, wanted: Json) -> Test:
         tests = [self._quantifier(kind, name, each) for name, each in _given(wanted) if name != "typePublicId"]
-        holds, public_id = _all_of(tests or [bool] * ("typePublicId" in wanted)), wanted.get("typePublicId")
+        if not tests and "typePublicId" in wanted:
+            # A type alone asks for at least one row of that type.
+            tests = [bool]
+        holds = _all_of(tests)
+        public_id = wanted.get("typePublicId")
         if public_id:
             return lambda node: (
                 node is not None and holds([row for row in read(node) if row.type.public_id == public_id])

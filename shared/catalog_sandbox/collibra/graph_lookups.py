@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator
+from itertools import chain
 from operator import attrgetter
 from typing import Any
 
@@ -42,7 +43,10 @@ def _choices(world: World, where: Json) -> Iterator[Lookups]:
                     yield from _choices(world, part)
             case "_or":
                 either = [lookups_for(world, part) for part in wanted]
-                yield EVERYTHING if EVERYTHING in either else tuple(each for part in either for each in part)
+                if EVERYTHING in either:
+                    yield EVERYTHING
+                else:
+                    yield tuple(chain.from_iterable(either))
             case "id":
                 yield from _exactly("id", wanted)
             case "fullName" | "displayName":

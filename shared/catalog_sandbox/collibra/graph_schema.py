@@ -140,7 +140,9 @@ def _inputs(name: str, fields: dict[str, str]) -> Iterator[str]:
     by_type = {"typePublicId": "String"} if name in _FILTERED_BY_TYPE else {}
     yield _block(f"input {name}CollectionFilter", tests | by_type)
     single = {field: bare(declared) for field, declared in fields.items() if not declared.startswith("[")}
-    orders = {field: f"[{kind}Order]" if kind in TYPES else "SortOrder" for field, kind in single.items()}
+    orders = {}
+    for field, kind in single.items():
+        orders[field] = f"[{kind}Order]" if kind in TYPES else "SortOrder"
     yield _block(f"input {name}Order", orders)
 
 

@@ -149,9 +149,11 @@ class AssetIndex:
         if asset is None:
             return ()
         if way == "targets of":
-            return [each.id for each in (*(row.target for row in asset.outgoing.values()), *self.tables_of(asset))]
+            targets = [row.target.id for row in asset.outgoing.values()]
+            return targets + [table.id for table in self.tables_of(asset)]
         if way == "sources of":
-            return [each.id for each in (*(row.source for row in asset.incoming), *self.columns_of(asset))]
+            sources = [row.source.id for row in asset.incoming]
+            return sources + [column.id for column in self.columns_of(asset)]
         return (asset.id,)
 
 

@@ -45,6 +45,9 @@ def plan(world: World, patch: object) -> Plan:
     domains = _merged(changes["domains"], world.domains, estate.export_domain)
     terms = _merged(changes["terms"], world.terms, lambda term: _follow(estate.export_term(term), "inherits", renamed))
     assets = _merged(changes["assets"], world.assets, lambda each: _follow(estate.export_asset(each), "terms", renamed))
+    removed = {}
+    for section in SECTIONS:
+        removed[section] = [key for key, change in changes[section].items() if change is None]
     planned = Plan(
         kinds,
         parents,
@@ -52,7 +55,7 @@ def plan(world: World, patch: object) -> Plan:
         estate.checked(estate.DOMAINS, "domains", domains),
         estate.checked(estate.TERMS, "terms", terms),
         estate.checked(estate.ASSETS, "assets", assets),
-        {section: [key for key, change in changes[section].items() if change is None] for section in SECTIONS},
+        removed,
     )
     _check_organizations(world, planned)
     _check_terms(planned)
@@ -78,18 +81,21 @@ def _sections(world: World, patch: object) -> dict[str, Json]:
         world.terms,
         world.assets,
     )
-    return {
-        section: dict.fromkeys(present) if patch.get(section, {}) is None else patch.get(section, {})
-        for section, present in zip(SECTIONS, held, strict=True)
-    }
+    changes = {}
+    for section, present in zip(SECTIONS, held, strict=True):
+        changes[section] = patch.get(section, {})
+        if changes[section] is None:
+            changes[section] = dict.fromkeys(present)
+    return changes
 
 
 def _merged(changes: Json, present: Mapping[str, T], export: Callable[[T], Json]) -> Json:
-    return {
-        key: merge(export(present[key]) if key in present else {}, change)
-        for key, change in changes.items()
-        if change is not None
-    }
+    merged = {}
+    for key, change in changes.items():
+        if change is not None:
+            before = export(present[key]) if key in present else {}
+            merged[key] = merge(before, change)
+    return merged
 
 
 def _type_parents(given: object) -> dict[str, str]:
@@ -120,11 +126,11 @@ def _assets_of_changed_types(world: World, kinds: Mapping[str, str], parents: Ma
     types = world.declared_types.keys() - parents.keys()
     if not attributes and not types:
         return []
-    return [
-        key
-        for key, asset in world.assets.items()
-        if asset.type.name in types or any(row.type in attributes for row in asset.attributes)
-    ]
+    keys = []
+    for key, asset in world.assets.items():
+        if asset.type.name in types or any(row.type in attributes for row in asset.attributes):
+            keys.append(key)
+    return keys
 
 
 def _with_built_in(kinds: Mapping[str, str]) -> dict[str, str]:
@@ -143,7 +149,8 @@ def _new_term_names(world: World, changes: Json) -> dict[str, str | None]:
 
 def _follow(spec: Json, field: str, new_names: Mapping[str, str | None]) -> Json:
     if field in spec:
-        spec[field] = [new for name in spec[field] if (new := new_names.get(name, name))]
+        names = [new_names.get(name, name) for name in spec[field]]
+        spec[field] = [name for name in names if name]
     return spec
 
 

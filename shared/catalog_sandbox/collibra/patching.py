@@ -19,7 +19,8 @@ class Patcher:
         self._claimed_ids = {spec.get("id") for spec in specs}
 
     def apply(self) -> None:
-        world, plan = self._world, self._plan
+        world = self._world
+        plan = self._plan
         for name, kind in plan.attribute_kinds.items():
             world.declare_attribute(name, kind)
         world.declare_types(plan.type_parents)
@@ -34,7 +35,8 @@ class Patcher:
         world.index.sort()
 
     def _apply_organizations(self) -> None:
-        world, plan = self._world, self._plan
+        world = self._world
+        plan = self._plan
         cleared_communities = {name: CommunitySpec() for name in plan.removed["communities"]}
         for name, spec in (cleared_communities | plan.communities).items():
             community = world.communities[name]
@@ -60,12 +62,13 @@ class Patcher:
                 del world.communities[name]
 
     def _apply_terms(self) -> None:
-        world, specs = self._world, self._plan.terms
-        reimported = {
-            key: list(old.outgoing.values())
-            for key, spec in specs.items()
-            if (old := world.terms.get(key)) and old.id not in self._claimed_ids
-        }
+        world = self._world
+        specs = self._plan.terms
+        reimported = {}
+        for key in specs:
+            old = world.terms.get(key)
+            if old and old.id not in self._claimed_ids:
+                reimported[key] = list(old.outgoing.values())
         self._vacate(world.terms, specs, self._plan.removed["terms"])
         for key, spec in specs.items():
             self._place_term(key, spec.get("id"))
@@ -91,7 +94,8 @@ class Patcher:
         self._edit.set_hidden(term, spec.get("hidden", False))
 
     def _apply_asset(self, key: str, spec: AssetSpec) -> None:
-        world, edit = self._world, self._edit
+        world = self._world
+        edit = self._edit
         asset_type = world.asset_types[spec.get("type") or built_in.type_from_name(key)]
         domain = world.domain(spec.get("domain", built_in.DEFAULT_DOMAIN))
         world.assets[key] = asset = self._place(spec.get("id"), key, built_in.display_name(key), asset_type, domain)
@@ -134,8 +138,9 @@ class Patcher:
 
     def _set_owners(self, resource: Asset | Organization, specs: Iterable[OwnerSpec]) -> None:
         world = self._world
-        owners = [
-            (world.roles[spec["role"]], world.users[spec["user"]] if "user" in spec else world.groups[spec["group"]])
-            for spec in specs
-        ]
+        owners = []
+        for spec in specs:
+            role = world.roles[spec["role"]]
+            owner = world.users[spec["user"]] if "user" in spec else world.groups[spec["group"]]
+            owners.append((role, owner))
         self._edit.set_owners(resource, list(dict.fromkeys(owners)))

@@ -77,7 +77,8 @@ class Rest:
 
     def _asset_types(self, parameters: Parameters) -> Json:
         parameters.refuse_unmodelled("displayNameEnabled")
-        matches, parent_id = parameters.name_test(), parameters.uuid("parentId")
+        matches = parameters.name_test()
+        parent_id = parameters.uuid("parentId")
         found = [each for each in self._world.asset_types.values() if matches(each.name)]
         if parent_id:
             found = [each for each in found if each.parent and each.parent.id == parent_id]
@@ -139,7 +140,9 @@ class Rest:
         return parameters.page(found, rest_rows.activity, default_limit=100) | {"total": 0}
 
     def _put_attributes(self, asset_id: str, body: Json) -> list[Json]:
-        asset, attribute_type, given = self._asset(asset_id), self._attribute_type(body), body.get("values")
+        asset = self._asset(asset_id)
+        attribute_type = self._attribute_type(body)
+        given = body.get("values")
         if not isinstance(given, list):
             raise invalid("values must be a list.")
         if attribute_type.name == "Description" and len(given) > 1:
@@ -149,7 +152,8 @@ class Rest:
         return [rest_rows.attribute(row, asset) for row in asset.attributes if row.type is attribute_type]
 
     def _attribute_type(self, body: Json) -> AttributeType:
-        type_id, public_id = body.get("typeId"), body.get("typePublicId")
+        type_id = body.get("typeId")
+        public_id = body.get("typePublicId")
         if (type_id is None) == (public_id is None):
             raise invalid("Give either typeId or typePublicId.")
         field, key = ("public_id", public_id) if type_id is None else ("id", uuid(type_id, "typeId"))

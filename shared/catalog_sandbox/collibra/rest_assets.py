@@ -35,7 +35,8 @@ class AssetSearch:
         cursor = parameters.text("cursor")
         if cursor is None and parameters.number("countLimit", -1):
             return parameters.page(list(self._after(None)), rest_rows.asset)
-        limit, offset = parameters.limit(), parameters.offset()
+        limit = parameters.limit()
+        offset = parameters.offset()
         if cursor is not None and parameters.text("offset") is not None:
             raise invalid("cursor and offset cannot be used together.")
         found = list(islice(self._after(self._read(cursor) if cursor else None), offset, offset + limit + 1))
@@ -69,7 +70,8 @@ class AssetSearch:
         raise invalid("cursor is not one that this search gave out.")
 
     def _by_name(self) -> Lookups:
-        name, mode = self._parameters.text("name"), self._parameters.match_mode()
+        name = self._parameters.text("name")
+        mode = self._parameters.match_mode()
         if not name:
             return ()
         matches = self._parameters.name_test()
@@ -80,7 +82,8 @@ class AssetSearch:
         return ((way, name),)
 
     def _by_type(self) -> None:
-        ids, public_ids = self._parameters.uuids("typeIds", "typeId"), self._parameters.texts("typePublicIds")
+        ids = self._parameters.uuids("typeIds", "typeId")
+        public_ids = self._parameters.texts("typePublicIds")
         if not ids and not public_ids:
             return
         types = self._world.asset_types.values()

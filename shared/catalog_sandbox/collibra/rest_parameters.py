@@ -32,7 +32,11 @@ class Parameters:
         return next(iter(self.texts(name)), None)
 
     def uuids(self, *names: str) -> set[str]:
-        return {uuid(text, name) for name in names for text in self.texts(name)}
+        found = set()
+        for name in names:
+            for text in self.texts(name):
+                found.add(uuid(text, name))
+        return found
 
     def uuid(self, name: str) -> str | None:
         text = self.text(name)
@@ -64,7 +68,8 @@ class Parameters:
         return self.choice("nameMatchMode", "ANYWHERE", "START", "END", "EXACT")
 
     def name_test(self) -> Callable[[str], bool]:
-        mode, wanted = self.match_mode(), self.text("name")
+        mode = self.match_mode()
+        wanted = self.text("name")
         if not wanted:
             return lambda _: True
         if mode == "EXACT":
@@ -89,8 +94,15 @@ class Parameters:
         return offset
 
     def page(self, found: Sequence[T], row: Callable[[T], Any], default_limit: int = MAX_LIMIT) -> dict[str, Any]:
-        offset, limit, count_limit = self.offset(), self.limit(default_limit), self.number("countLimit", -1)
-        total = len(found) if count_limit < 0 else min(len(found), count_limit) if count_limit else -1
+        offset = self.offset()
+        limit = self.limit(default_limit)
+        count_limit = self.number("countLimit", -1)
+        if count_limit < 0:
+            total = len(found)
+        elif count_limit == 0:
+            total = -1
+        else:
+            total = min(len(found), count_limit)
         return {
             "total": total,
             "offset": offset,

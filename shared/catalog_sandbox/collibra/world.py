@@ -93,7 +93,8 @@ class World:
 
     def _part_of(self, column: Asset, table: Asset) -> Relation:
         """It follows from the names, so it is not stored. Its ID is the column's, of another version."""
-        relation_id, at = f"{column.id[:14]}f{column.id[15:]}", column.created_on
+        relation_id = f"{column.id[:14]}f{column.id[15:]}"
+        at = column.created_on
         return Relation(relation_id, at, at, self.relation_types[built_in.PART_OF], column, table)
 
     def declare_attribute(self, name: str, kind: str | None) -> None:
@@ -107,7 +108,8 @@ class World:
         elif name in self.attribute_types:
             self.attribute_types[name].estate_kind = kind
         else:
-            type_id, public_id = built_in.id_for("AttributeType", name), built_in.public_id(name, custom=True)
+            type_id = built_in.id_for("AttributeType", name)
+            public_id = built_in.public_id(name, custom=True)
             self.attribute_types[name] = AttributeType(type_id, self.now_ms(), self.now_ms(), name, public_id, kind)
 
     def declare_types(self, parents: dict[str, str]) -> None:
@@ -116,7 +118,8 @@ class World:
             del self.asset_types[name]
         for name in parents:
             if name not in self.asset_types:
-                type_id, public_id = built_in.id_for("AssetType", name), built_in.public_id(name, custom=True)
+                type_id = built_in.id_for("AssetType", name)
+                public_id = built_in.public_id(name, custom=True)
                 self.asset_types[name] = AssetType(type_id, self.now_ms(), self.now_ms(), name, public_id)
         for name, parent in parents.items():
             self.asset_types[name].parent = self.asset_types[parent]

@@ -18,7 +18,7 @@ T = TypeVar("T")
 Skip = Callable[[float], object]
 """Moves a test's clock forward by so many seconds."""
 
-LONGEST_BACKOFF_S = 60
+MAX_BACKOFF_S = 60
 
 
 @dataclass(frozen=True)
@@ -145,7 +145,7 @@ class Dispatcher:
         finally:
             with self.changed:
                 if not lane.deliverer.finish(delivery, status):
-                    delivery.due = self.now() + min(2 ** len(delivery.failures), LONGEST_BACKOFF_S)
+                    delivery.due = self.now() + min(2 ** len(delivery.failures), MAX_BACKOFF_S)
                     delivery.failures.append(status)
                     self.schedule(lane, delivery)
                 lane.in_flight -= 1
@@ -189,16 +189,21 @@ class Deliverer(ABC, Generic[T]):
         return bool(self.url) and not self._held
 
     def set_chaos(self, chaos: Chaos) -> None:
-        self._chaos, self._random = chaos, random.Random(chaos.seed)
+        self._chaos = chaos
+        self._random = random.Random(chaos.seed)
 
     def waiting(self) -> list[Delivery[T]]:
         """All that is not in flight, soonest first."""
         with self._dispatcher.changed:
-            return [entry[-1] for entry in sorted(entry for lane in self._lanes.values() for entry in lane.waiting)]
+            entries = []
+            for lane in self._lanes.values():
+                entries.extend(lane.waiting)
+            return [entry[-1] for entry in sorted(entries)]
 
     def _enqueue(self, lane: str, item: T, due: float) -> bool:
         """False if chaos loses the item."""
-        chaos, draw = self._chaos, self._random.random
+        chaos = self._chaos
+        draw = self._random.random
         with self._dispatcher.changed:
             if draw() < chaos.lose:
                 self.lost.append(item)

@@ -21,7 +21,7 @@ from catalog_sandbox.platform.emulators import pubsub_emulator
 from catalog_sandbox.platform.pubsub import ACKNOWLEDGING
 from catalog_sandbox.web_server import listen, serving
 
-LEDGER = f"{SUBSCRIPTION}-ledger"
+COPY_SUBSCRIPTION = f"{SUBSCRIPTION}-copy"
 ACK_DEADLINE_S = 600
 
 
@@ -37,7 +37,7 @@ class EmulatedTopic:
         subscription = {"topic": TOPIC, "ackDeadlineSeconds": ACK_DEADLINE_S}
         retry_policy = {"minimumBackoff": "1s", "maximumBackoff": "60s"}
         self._call("PUT", TOPIC, {})
-        self._call("PUT", LEDGER, subscription)
+        self._call("PUT", COPY_SUBSCRIPTION, subscription)
         self._call(
             "PUT", SUBSCRIPTION, subscription | {"pushConfig": {"pushEndpoint": relay_url}, "retryPolicy": retry_policy}
         )
@@ -50,9 +50,9 @@ class EmulatedTopic:
         """Whether any were published since this was last asked."""
         known = len(self._published)
         pull = {"maxMessages": 1000, "returnImmediately": True}
-        while received := self._call("POST", f"{LEDGER}:pull", pull).get("receivedMessages"):
+        while received := self._call("POST", f"{COPY_SUBSCRIPTION}:pull", pull).get("receivedMessages"):
             self._published |= {each["message"]["messageId"] for each in received}
-            self._call("POST", f"{LEDGER}:acknowledge", {"ackIds": [each["ackId"] for each in received]})
+            self._call("POST", f"{COPY_SUBSCRIPTION}:acknowledge", {"ackIds": [each["ackId"] for each in received]})
         return len(self._published) > known
 
     def await_acknowledgements(self, deadline: float) -> None:
@@ -61,7 +61,8 @@ class EmulatedTopic:
                 raise NotSettled(f"not settled: {len(self._published - self._acknowledged)} messages are waiting")
 
     def relay(self, request: Request) -> Response:
-        body, headers = request.get_data(), {"Content-Type": "application/json"}
+        body = request.get_data()
+        headers = {"Content-Type": "application/json"}
         try:
             status = loopback.send("POST", self._on_change_url, body, headers, timeout=ACK_DEADLINE_S).status
         except OSError:
@@ -73,7 +74,8 @@ class EmulatedTopic:
         return Response(status=status)
 
     def _call(self, method: str, resource: str, body: Mapping[str, object]) -> Any:
-        url, headers = f"http://{self.host}/v1/{resource}", {"Content-Type": "application/json"}
+        url = f"http://{self.host}/v1/{resource}"
+        headers = {"Content-Type": "application/json"}
         answer = loopback.send(method, url, json.dumps(body).encode(), headers, timeout=30)
         if answer.status != 200:
             raise SandboxError(f"the Pub/Sub emulator answered {answer.status} about {resource}: {answer.body[:200]!r}")

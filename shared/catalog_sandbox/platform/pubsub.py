@@ -23,8 +23,8 @@ PUSHES_IN_FLIGHT = 32
 LARGEST_REQUEST = 10_000_000
 MAX_MESSAGES = 1000
 MAX_ATTRIBUTES = 100
-LONGEST_KEY = 256
-LONGEST_VALUE = 1024
+MAX_KEY_BYTES = 256
+MAX_VALUE_BYTES = 1024
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,8 @@ class PubSubStandIn(Deliverer[Message]):
     def replay_dead_letters(self) -> int:
         """Publishes each again, and returns how many there were."""
         with self._dispatcher.changed:
-            dead, self._dead = self._dead, []
+            dead = self._dead
+            self._dead = []
             for message in dead:
                 self.publish(message.data, message.attributes)
         return len(dead)
@@ -73,7 +74,8 @@ class PubSubStandIn(Deliverer[Message]):
             "subscription": self._subscription,
             "deliveryAttempt": len(delivery.failures) + 1,
         }
-        body, headers = json.dumps(envelope).encode(), {"Content-Type": "application/json"}
+        body = json.dumps(envelope).encode()
+        headers = {"Content-Type": "application/json"}
         return loopback.send("POST", self.url, body, headers, timeout=self.ack_deadline_s).status
 
     def finish(self, delivery: Delivery[Message], status: int | None) -> bool:
@@ -104,10 +106,10 @@ def _check_message(message: PubsubMessage) -> None:
     if len(message.attributes) > MAX_ATTRIBUTES:
         raise invalid(f"A message has at most {MAX_ATTRIBUTES} attributes.")
     for key, value in message.attributes.items():
-        if not 0 < len(key.encode()) <= LONGEST_KEY or key.lower().startswith("goog"):
-            raise invalid(f'An attribute key has 1 to {LONGEST_KEY} bytes and does not begin with "goog".')
-        if len(value.encode()) > LONGEST_VALUE:
-            raise invalid(f"An attribute value has at most {LONGEST_VALUE} bytes.")
+        if not 0 < len(key.encode()) <= MAX_KEY_BYTES or key.lower().startswith("goog"):
+            raise invalid(f'An attribute key has 1 to {MAX_KEY_BYTES} bytes and does not begin with "goog".')
+        if len(value.encode()) > MAX_VALUE_BYTES:
+            raise invalid(f"An attribute value has at most {MAX_VALUE_BYTES} bytes.")
 
 
 def _as_pushed(message: Message) -> dict[str, object]:

@@ -17,11 +17,13 @@ from catalog_sandbox.platform.rpc import unary_handler
 QUEUE_NAME = re.compile(r"projects/[^/]+/locations/[^/]+/queues/[A-Za-z0-9-]{1,100}")
 TASK_ID = re.compile(r"[A-Za-z0-9_-]{1,500}")
 LARGEST_TASK = 1024 * 1024
-LONGEST_URL = 2083
-LONGEST_CALL_S = 30
+MAX_URL_LENGTH = 2083
+MAX_CALL_S = 30
 NAME_TAKEN_S = 24 * 3600
 FURTHEST_SCHEDULE_S = 30 * 24 * 3600
-SHORTEST_DEADLINE_S, DEFAULT_DEADLINE_S, LONGEST_DEADLINE_S = 15, 600, 1800
+MIN_DEADLINE_S = 15
+DEFAULT_DEADLINE_S = 600
+MAX_DEADLINE_S = 1800
 METHODS_WITH_BODY = (HttpMethod.POST, HttpMethod.PUT, HttpMethod.PATCH)
 IGNORED_HEADERS = re.compile(r"(?i)host|content-length|user-agent|x-(google|appengine|cloudtasks)-.*")
 
@@ -36,10 +38,11 @@ class TasksStandIn(Deliverer[Task]):
 
     def grpc_handler(self) -> grpc.GenericRpcHandler:
         method = "google.cloud.tasks.v2.CloudTasks/CreateTask"
-        return unary_handler(self._gate, "tasks.write", method, CreateTaskRequest, self._create, LONGEST_CALL_S)
+        return unary_handler(self._gate, "tasks.write", method, CreateTaskRequest, self._create, MAX_CALL_S)
 
     def send(self, delivery: Delivery[Task]) -> int:
-        task, request = delivery.item, delivery.item.http_request
+        task = delivery.item
+        request = delivery.item.http_request
         if not self._is_connected_to(request.url):
             raise ConnectionError(f"{request.url} is not in the sandbox")
         headers = {name: value for name, value in request.headers.items() if not IGNORED_HEADERS.fullmatch(name)}
@@ -54,7 +57,9 @@ class TasksStandIn(Deliverer[Task]):
         return True
 
     def _create(self, request: CreateTaskRequest) -> Task:
-        queue, task, now = request.parent, request.task, self._gate.now()
+        queue = request.parent
+        task = request.task
+        now = self._gate.now()
         self._check_queue(queue)
         _check_task(task, queue, now)
         self._check_target(task.http_request)
@@ -75,8 +80,10 @@ class TasksStandIn(Deliverer[Task]):
             raise Refused(grpc.StatusCode.NOT_FOUND, "Queue does not exist.")
 
     def _check_target(self, request: HttpRequest) -> None:
-        if not request.url.startswith(("http://", "https://")) or len(request.url) > LONGEST_URL:
-            raise invalid(f"HttpRequest.url must start with http:// or https:// and fit in {LONGEST_URL} characters.")
+        if not request.url.startswith(("http://", "https://")) or len(request.url) > MAX_URL_LENGTH:
+            raise invalid(
+                f"HttpRequest.url must start with http:// or https:// and fit in {MAX_URL_LENGTH} characters."
+            )
         if request.body and (request.http_method or HttpMethod.POST) not in METHODS_WITH_BODY:
             raise invalid("A body is allowed only with POST, PUT or PATCH.")
         # Google would take such a task, and the private worker would then turn it away for ever.
@@ -103,7 +110,7 @@ def _check_task(task: Task, queue: str, now: float) -> None:
         raise invalid("Task size too large")
     if _schedule_time(task) > now + FURTHEST_SCHEDULE_S:
         raise invalid("Task.scheduleTime must be no more than 720h in the future.")
-    if not SHORTEST_DEADLINE_S <= _deadline(task) <= LONGEST_DEADLINE_S:
+    if not MIN_DEADLINE_S <= _deadline(task) <= MAX_DEADLINE_S:
         raise invalid("Task.dispatchDeadline must be between [15s, 30m].")
 
 
