@@ -8,7 +8,6 @@ import json
 import os
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
@@ -16,8 +15,8 @@ from catalog_sync.ports.store import FORMAT
 from catalog_sync.usecases.state.checkpoint import CHECKPOINT
 from tests.e2e.deployment import writes
 from tests.e2e.estates import CLASSIFICATION, DESCRIPTION, GLOSSARY, GOVERNANCE, STATUS, config, estate, governance
+from tests.e2e.stored.support import HERE, answered_differently, deploy_recorded, recording
 
-HERE = Path(__file__).parent
 RAW, MART, COPY, SHARED = (f"acme>sales>{name}" for name in ("raw", "mart", "copy", "shared"))
 SECRET = "Classification.Confidential"
 LISTS = [
@@ -67,15 +66,6 @@ def said(app):
     return answers | {url: app.api.get(url).json for url in runs} | {"/v1/config": app.api.get("/v1/config").text}
 
 
-def holds(now, then):
-    """Later versions may say more, but nothing else."""
-    if isinstance(then, dict):
-        return isinstance(now, dict) and all(key in now and holds(now[key], then[key]) for key in then if key != "cure")
-    if isinstance(then, list):
-        return isinstance(now, list) and len(now) == len(then) and all(map(holds, now, then))
-    return now == then
-
-
 def record(app):
     with closing(sqlite3.connect(app.settings.sqlite_path)) as database:
         pragmas = [
@@ -88,8 +78,8 @@ def record(app):
         # An estate can hold only hand-made links. Ours come back with the first sync.
         for place in (facts, *facts.get("columns", {}).values()):
             place.pop("terms", None)
-    recording = {"at": app.clock.now(), "estate": world, "said": said(app)}
-    (HERE / f"format-{FORMAT}.json").write_text(json.dumps(recording, indent=1) + "\n")
+    recorded = {"at": app.clock.now(), "estate": world, "said": said(app)}
+    (HERE / f"format-{FORMAT}.json").write_text(json.dumps(recorded, indent=1) + "\n")
 
 
 def test_the_present_format_is_recorded(deploy):
@@ -99,15 +89,12 @@ def test_the_present_format_is_recorded(deploy):
 
 
 @pytest.mark.parametrize("number", range(1, FORMAT + 1))
-def test_a_store_of_each_format_opens_whole_and_goes_on_working(deploy, tmp_path, number):
-    recording, path = json.loads((HERE / f"format-{number}.json").read_text()), tmp_path / "old.sqlite"
-    with closing(sqlite3.connect(path)) as database:
-        database.executescript((HERE / f"format-{number}.sql").read_text())
-    app = deploy(recording["estate"], sqlite_path=path, start=recording["at"] + 60)
+def test_a_store_of_each_format_opens_whole_and_goes_on_working(deploy, number):
+    recorded = recording(f"format-{number}")
+    app = deploy_recorded(deploy, f"format-{number}")
 
-    now = said(app)
-    assert [url for url, then in recording["said"].items() if not holds(now[url], then)] == []
-    assert CHECKPOINT.one(app.functions.services("api").store).reached < recording["at"]
+    assert answered_differently(app, recorded["said"]) == []
+    assert CHECKPOINT.one(app.functions.services("api").store).reached < recorded["at"]
 
     app.api.post("/v1/resume")
     app.settle()

@@ -1,12 +1,16 @@
-"""Format 1 kept all origins in one document, all edges in another, and an index of the attributions in a third."""
+"""Format 1 kept all origins in one document, all edges in another, and an index of the attributions in a third.
+
+These three are first set aside, where no instance of the earlier release can change them, and then converted.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from catalog_sync.parallel import in_chunks
-from catalog_sync.ports.store import Store, Write
+from catalog_sync.ports.store import ABSENT, Delete, Document, Put, Store, Write
 from catalog_sync.rules.model.collibra import HeldTerm, Term
+from catalog_sync.rules.model.digest import digest
 from catalog_sync.rules.terms.graph import KnownEdge
 from catalog_sync.rules.terms.origins import Holding, Origin
 from catalog_sync.rules.terms.propagation import Attribution, PropagatedTerm
@@ -24,6 +28,10 @@ from catalog_sync.usecases.state.repository import Repository
 
 _ONLY_SOURCE = "google"
 _ATTRIBUTIONS_PER_READ = 400
+_COLLECTION = "state"
+_OLD_KINDS = ("origins", "edges", "spread")
+_TOMBSTONE = b'"This store was upgraded by a later catalog-sync."'
+"""The earlier release cannot read it. An absent document it would take for an empty one, and work on from there."""
 
 
 @dataclass
@@ -38,7 +46,6 @@ class _Origins:
     selected: frozenset[str] = frozenset()
     holdings: list[Holding] = field(default_factory=list)
     hand_made: dict[str, _HandMade] = field(default_factory=dict)
-    explored: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass
@@ -68,27 +75,55 @@ class _Attribution:
     supplies: tuple[_Supply, ...] = ()
 
 
-_ORIGINS = Repository("state", _Origins, kind="origins")
-_EDGES = Repository("state", _Edges, kind="edges")
-_INDEX = Repository("state", _Index, kind="spread")
+_ORIGINS = Repository(_COLLECTION, _Origins, kind="origins set aside")
+_EDGES = Repository(_COLLECTION, _Edges, kind="edges set aside")
+_INDEX = Repository(_COLLECTION, _Index, kind="spread set aside")
 _ATTRIBUTIONS = Repository("attributions", _Attribution)
 
 
 def has_old_documents(store: Store) -> bool:
-    return any(each.one(store) is not None for each in (_INDEX, _ORIGINS, _EDGES))
+    """Whether any is where format 1 keeps it."""
+    return any(document.body != _TOMBSTONE for document in _in_the_old_places(store).values())
 
 
-def removals() -> list[Write]:
+def setting_aside(store: Store) -> list[Write]:
+    """The writes fail if one of the documents has changed meanwhile."""
+    found = _in_the_old_places(store)
+    writes: list[Write] = []
+    for kind in _OLD_KINDS:
+        old = found.get(_key(kind))
+        if old and old.body == _TOMBSTONE:
+            continue
+        writes.append(Put(_COLLECTION, _key(kind), _TOMBSTONE, old.version if old else ABSENT))
+        if old:
+            writes.append(Put(_COLLECTION, _key(f"{kind} set aside"), old.body))
+    return writes
+
+
+def removals() -> list[Delete]:
     return [each.delete_key("") for each in (_INDEX, _ORIGINS, _EDGES)]
 
 
 def conversions(store: Store, after: str) -> Iterator[tuple[str, Write]]:
     """The new documents, each under a name, in the order of those names and from one of them on."""
-    if not has_old_documents(store):
-        return
-    origins = _ORIGINS.one(store) or _Origins()
-    index = _INDEX.one(store) or _Index()
+    origins = _ORIGINS.one(store)
+    index = _INDEX.one(store)
+    edges = _EDGES.one(store)
+    if origins or index or edges:
+        yield from _converted(store, origins or _Origins(), index or _Index(), edges or _Edges(), after)
 
+
+def _key(kind: str) -> str:
+    return digest(kind, "")
+
+
+def _in_the_old_places(store: Store) -> dict[str, Document]:
+    return store.get(_COLLECTION, [_key(kind) for kind in _OLD_KINDS])
+
+
+def _converted(
+    store: Store, origins: _Origins, index: _Index, edges: _Edges, after: str
+) -> Iterator[tuple[str, Write]]:
     tables = [table for table in sorted(index.gists.keys() | index.unfinished) if f"attribution {table}" > after]
     for chunk in in_chunks(tables, _ATTRIBUTIONS_PER_READ):
         for table, old in sorted(_ATTRIBUTIONS.values(store, chunk).items()):
@@ -96,7 +131,7 @@ def conversions(store: Store, after: str) -> Iterator[tuple[str, Write]]:
             yield f"attribution {table}", ATTRIBUTIONS.put(Attribution(table, {}, old.pipeline, propagated))
 
     writes: dict[str, Write] = {}
-    for edge in _edges(_EDGES.one(store) or _Edges()):
+    for edge in _edges(edges):
         writes[f"edge {edge_key(*edge.ends)}"] = EDGES.put(edge)
     for origin in _origins(origins):
         writes[f"origin {origin.table}"] = ORIGINS.put(origin)
@@ -118,10 +153,11 @@ def _edges(old: _Edges) -> Iterator[KnownEdge]:
 
 
 def _origins(old: _Origins) -> Iterator[Origin]:
+    """Each is due to have its lineage read, which is also how we learn the locations that they are in."""
     holdings = defaultdict(list)
     for holding in old.holdings:
         holdings[holding.table].append(holding)
     for table in holdings.keys() | old.hand_made.keys():
         hand_made = old.hand_made.get(table, _HandMade(frozenset(), 0))
         origin = Origin(table, tuple(holdings[table]), hand_made=hand_made.term_ids, links_read=hand_made.looked)
-        yield replace(origin.spreading(old.selected), explored=old.explored.get(table))
+        yield origin.spreading(old.selected)

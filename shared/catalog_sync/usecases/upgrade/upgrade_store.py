@@ -1,9 +1,11 @@
 """Migrates the store before a process first uses it.
 
-It takes no lock. Each commit also moves a bookmark, on the condition that nobody else has. So any number of processes
+It takes no lease. Each commit also moves a bookmark, on the condition that nobody else has. So any number of processes
 may try at once, any may be killed, and no document is converted twice.
 """
 
+import threading
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
@@ -35,43 +37,57 @@ class StoreUpgrade:
     def __init__(self, services: Services) -> None:
         self._services = services
         self._is_done = False
+        self._one_thread = threading.Lock()
+        """Each request would otherwise hold all of the old documents in memory."""
 
     def ensure(self) -> None:
-        while not self._is_done:
-            try:
-                self._upgrade(self._services.store)
-            except Contended:
-                continue
-            self._is_done = True
-
-    def _upgrade(self, store: Store) -> None:
-        bookmark, version = BOOKMARK.versioned(store, Bookmark())
-        if bookmark.format == FORMAT:
-            return
-        if self._services.settings.read_only:
-            if from_format_1.has_old_documents(store):
-                raise Unavailable(STORE, "it is being upgraded. Try again in a minute, or open the admins' URL.")
-            return
-        if version == ABSENT:
-            version = store.commit([BOOKMARK.put(bookmark, ABSENT), *_shut_out_earlier_versions(store)])[0]
-        conversions = from_format_1.conversions(store, after=bookmark.done_up_to)
-        while chunk := dict(islice(conversions, WRITES_PER_COMMIT)):
-            moved = BOOKMARK.put(Bookmark(bookmark.format, max(chunk)), version)
-            version = store.commit([moved, *chunk.values()])[0]
-        store.commit([BOOKMARK.put(Bookmark(FORMAT), version), *from_format_1.removals()])
+        step = _require_upgraded if self._services.settings.read_only else _upgrade
+        with self._one_thread:
+            while not self._is_done:
+                with suppress(Contended):
+                    step(self._services.store)
+                    self._is_done = True
 
 
 def upgrade_store(services: Services) -> None:
     services.cache(StoreUpgrade).ensure()
 
 
+def _require_upgraded(store: Store) -> None:
+    # In this order, an upgrade that begins between the two reads is noticed.
+    if from_format_1.has_old_documents(store) or (BOOKMARK.one(store) or Bookmark(FORMAT)).format < FORMAT:
+        raise Unavailable(STORE, "it is being upgraded. Try again in a minute, or open the admins' URL.")
+
+
+def _upgrade(store: Store) -> None:
+    # The bookmark is read first, so that its version vouches for all that is read after it.
+    bookmark, version = BOOKMARK.versioned(store, Bookmark())
+    is_unmarked = version == ABSENT
+    # Importing a backup brings the old documents back, and leaves the bookmark as it is.
+    if from_format_1.has_old_documents(store) or (is_unmarked and CONTROL.one(store)):
+        version = store.commit([BOOKMARK.put(Bookmark(), version), *_shut_out_earlier_versions(store)])[0]
+        _convert(store, Bookmark(), version)
+    elif is_unmarked:
+        store.commit([BOOKMARK.put(Bookmark(FORMAT), version)])
+    elif bookmark.format < FORMAT:
+        _convert(store, bookmark, version)
+
+
 def _shut_out_earlier_versions(store: Store) -> list[Write]:
     """Instances of the earlier release may still be running.
 
     They read the control document before all work, and refuse one in a later format. A pass of theirs that is under
-    way can store nothing once its lease is gone.
+    way can store nothing once its lease is gone, and one that begins later cannot read its documents.
     """
-    writes: list[Write] = [LEASES.delete_key(PROPAGATION_LEASE)]
+    writes: list[Write] = [LEASES.delete_key(PROPAGATION_LEASE), *from_format_1.setting_aside(store)]
     for stored in CONTROL.get(store, [""]).values():
         writes.append(CONTROL.put(stored.value, stored.version))
     return writes
+
+
+def _convert(store: Store, bookmark: Bookmark, version: str) -> None:
+    conversions = from_format_1.conversions(store, after=bookmark.done_up_to)
+    while chunk := dict(islice(conversions, WRITES_PER_COMMIT)):
+        moved = BOOKMARK.put(Bookmark(bookmark.format, max(chunk)), version)
+        version = store.commit([moved, *chunk.values()])[0]
+    store.commit([BOOKMARK.put(Bookmark(FORMAT), version), *from_format_1.removals()])
