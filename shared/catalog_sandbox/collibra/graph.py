@@ -1,7 +1,6 @@
 """The Knowledge Graph API. graphql-core checks each query, which is then compiled to plain functions for speed."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
 from typing import Any, NamedTuple, cast
@@ -13,21 +12,12 @@ from catalog_sandbox.collibra.estate import Json
 from catalog_sandbox.collibra.graph_filters import Fields, Read
 from catalog_sandbox.collibra.graph_lookups import INDEXED_ORDERS, in_order, lookups_for
 from catalog_sandbox.collibra.graph_schema import ROOTS, TYPES, VALUE_FIELDS, bare, schema, timestamp
+from catalog_sandbox.collibra.quirks import Quirks
 from catalog_sandbox.collibra.wire import Call, Refused
 from catalog_sandbox.collibra.world import World
 
 PATH = "/graphql/knowledgeGraph/v1"
 NODE_BUDGET = 100_000
-
-
-@dataclass
-class Quirks:
-    """Ways in which a real instance might differ from its documentation."""
-
-    string_values_as_list: bool = False
-    """The schema says that `stringValues` is one line of CSV, but clients exist that expect a list."""
-    longest_list: int = NODE_BUDGET
-    """Any limit above this is lowered to it without a word."""
 
 
 class Step(NamedTuple):

@@ -12,12 +12,14 @@ from graphql import GraphQLError
 
 from catalog_sandbox.collibra.estate import Json
 from catalog_sandbox.collibra.graph_schema import TYPES, VALUE_FIELDS, bare
+from catalog_sandbox.collibra.model import Asset, Responsibility
 from catalog_sandbox.collibra.world import World
 
 Read = Callable[[Any], Any]
 Test = Callable[[Any], bool]
 Sort = Callable[[Iterable[Any]], list[Any]]
 
+_SPECIAL = re.compile(r"[%_\\]")
 _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     "eq": operator.eq,
     "ne": operator.ne,
@@ -49,6 +51,10 @@ class Fields:
             return self._world.incoming_relations if field == "incomingRelations" else self._world.outgoing_relations
         if held in VALUE_FIELDS:
             return lambda asset: [row for row in asset.attributes if row.graph_class == held]
+        if (kind, field) == ("Asset", "responsibilities") and self._world.quirks.responsibilities_include_inherited:
+            return _with_inherited_responsibilities
+        if field == "stringValues" and self._world.quirks.string_values_unquoted:
+            return lambda row: ",".join(row.value)
         if field == "stringValues":
             return lambda row: _csv(row.value)
         return operator.attrgetter("value" if field.endswith("Value") else _snake_case(field))
@@ -101,6 +107,9 @@ class Fields:
             inner = self.test(bare(declared), wanted)
             return lambda node: node is not None and inner(read(node))
         comparisons = {"eq": wanted} if isinstance(wanted, bool) else wanted
+        start = str(comparisons.get("startsWith", ""))
+        if self._world.quirks.special_characters_match_nothing and _SPECIAL.search(start):
+            return lambda _: False
         return _all_of([_comparison(read, name, operand) for name, operand in _given(comparisons)])
 
     def _collection_test(self, kind: str, read: Read, wanted: Json) -> Test:
@@ -131,6 +140,13 @@ _by_id = operator.attrgetter("id")
 @cache
 def _snake_case(field: str) -> str:
     return re.sub("[A-Z]", lambda capital: f"_{capital[0].lower()}", field)
+
+
+def _with_inherited_responsibilities(asset: Asset) -> list[Responsibility]:
+    rows = list(asset.responsibilities)
+    for holder in (asset.domain, *asset.domain.communities()):
+        rows += holder.responsibilities
+    return rows
 
 
 def _csv(values: Iterable[str]) -> str:

@@ -1,12 +1,12 @@
 """The Core REST API, below /rest/2.0."""
 
 from collections.abc import Callable, Iterable
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from operator import attrgetter
 from typing import Any, TypeVar
 from urllib.parse import unquote
 
-from catalog_sandbox.collibra import rest_rows
+from catalog_sandbox.collibra import activity_quirks, rest_rows
 from catalog_sandbox.collibra.auth import USER_NAME
 from catalog_sandbox.collibra.editor import Editor
 from catalog_sandbox.collibra.estate import Json, stored_value
@@ -49,7 +49,7 @@ class Rest:
                 paths = self._world.index.paths(AssetSearch(self._world, parameters).named)
                 return Call(lambda: AssetSearch(self._world, parameters).page(), frozenset(paths))
             case ["GET", "assets", asset_id]:
-                return Call(lambda: rest_rows.asset(self._asset(asset_id)), self._paths(asset_id))
+                return Call(lambda: rest_rows.asset(self._asset(asset_id), self._world.quirks), self._paths(asset_id))
             case ["PUT", "assets", asset_id, "attributes"]:
                 return Call(lambda: self._put_attributes(asset_id, request.json()), self._paths(asset_id))
             case ["GET", kind] if kind in self._lists:
@@ -136,6 +136,7 @@ class Rest:
                 found = [each for each in found if read(each) in wanted]
         if context_id := parameters.uuid("contextId"):
             found = [each for each in found if any(context.id == context_id for context in each.contexts)]
+        found = activity_quirks.as_listed(found, self._world.quirks, parameters.offset())
         # Collibra does not count activities: its total is a placeholder.
         return parameters.page(found, rest_rows.activity, default_limit=100) | {"total": 0}
 
@@ -147,8 +148,12 @@ class Rest:
             raise invalid("values must be a list.")
         if attribute_type.name == "Description" and len(given) > 1:
             raise Refused(400, "maxCardinalityReached", "An asset has at most one Description.")
+        quirks = self._world.quirks
         values = [_sent_value(attribute_type, value) for value in given]
-        Editor(self._world, USER_NAME).put_values(asset, attribute_type, values)
+        if attribute_type.estate_kind == "date" and quirks.put_stores_dates_a_day_early:
+            values = [str(date.fromisoformat(str(value)) - timedelta(days=1)) for value in values]
+        if values or not quirks.empty_put_clears_nothing:
+            Editor(self._world, USER_NAME).put_values(asset, attribute_type, values)
         return [rest_rows.attribute(row, asset) for row in asset.attributes if row.type is attribute_type]
 
     def _attribute_type(self, body: Json) -> AttributeType:

@@ -34,17 +34,20 @@ class AssetSearch:
         parameters = self._parameters
         cursor = parameters.text("cursor")
         if cursor is None and parameters.number("countLimit", -1):
-            return parameters.page(list(self._after(None)), rest_rows.asset)
+            return parameters.page(list(self._after(None)), self._row)
         limit = parameters.limit()
         offset = parameters.offset()
         if cursor is not None and parameters.text("offset") is not None:
             raise invalid("cursor and offset cannot be used together.")
         found = list(islice(self._after(self._read(cursor) if cursor else None), offset, offset + limit + 1))
-        page = {"total": -1, "offset": offset, "limit": limit, "results": [*map(rest_rows.asset, found[:limit])]}
+        page = {"total": -1, "offset": offset, "limit": limit, "results": [*map(self._row, found[:limit])]}
         if cursor is not None and len(found) > limit:
             place = [self._sorted_by, *self._position(found[limit - 1])]
             page["nextCursor"] = urlsafe_b64encode(json.dumps(place).encode()).decode()
         return page
+
+    def _row(self, asset: Asset) -> dict[str, Any]:
+        return rest_rows.asset(asset, self._world.quirks)
 
     def _after(self, position: tuple[str, str] | None) -> Iterator[Asset]:
         index = self._world.index

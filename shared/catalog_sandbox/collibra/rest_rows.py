@@ -17,12 +17,13 @@ from catalog_sandbox.collibra.model import (
     Role,
 )
 from catalog_sandbox.collibra.operating_model import id_for
+from catalog_sandbox.collibra.quirks import Quirks
 
 Json = dict[str, Any]
 _AUTHOR = id_for("User", "Admin")
 
 
-def asset(each: Asset) -> Json:
+def asset(each: Asset, quirks: Quirks) -> Json:
     row = _resource(each, "Asset") | {
         "name": each.name,
         "displayName": each.display_name,
@@ -35,8 +36,8 @@ def asset(each: Asset) -> Json:
     }
     if each.status:
         row["status"] = _reference(each.status, "Status")
-    if each.score is not None:
-        row["articulationScore"] = each.score
+    if each.score is not None or quirks.unscored_assets_show_zero:
+        row["articulationScore"] = each.score or 0.0
     return row
 
 

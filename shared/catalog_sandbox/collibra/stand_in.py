@@ -27,12 +27,12 @@ class CollibraStandIn:
         """Seconds by which its clock is ahead of everybody else's. That clock dates its history and its answers."""
         self.sends_date = True
         """A proxy may drop the `Date` header."""
-        self.quirks = graph.Quirks()
         self.observers: list[Callable[[Exchange], None]] = []
         """Called with each request and its answer, just before that is sent."""
         self._gate = gate
         self._lock = threading.RLock()
         self._world = World(self._now)
+        self.quirks = self._world.quirks
         self._accounts = auth.Accounts(lambda: gate.now())
         self._rest = rest.Rest(self._world)
         self._server: Server | None = None
@@ -93,7 +93,8 @@ class CollibraStandIn:
     def _answer(self, request: Request) -> Response:
         response = self._accounts.issue_token(request) if request.path == TOKEN_PATH else self._counted(request)
         if self.sends_date:
-            response = replace(response, headers={**response.headers, "Date": formatdate(self._now(), usegmt=True)})
+            date = formatdate(self._now() + self.quirks.date_header_error, usegmt=True)
+            response = replace(response, headers={**response.headers, "Date": date})
         for observer in self.observers:
             observer(Exchange(request, response))
         return response

@@ -22,6 +22,7 @@ from catalog_sandbox.collibra.model import (
     User,
     UserGroup,
 )
+from catalog_sandbox.collibra.quirks import Quirks
 
 N = TypeVar("N", bound=Named)
 
@@ -44,6 +45,7 @@ class World:
     def __init__(self, now: Callable[[], float]) -> None:
         self._now = now
         self._serials = count(1)
+        self.quirks = Quirks()
         self.index = AssetIndex()
         self.history = History()
         self.assets: dict[str, Asset] = {}

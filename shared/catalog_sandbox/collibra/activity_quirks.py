@@ -1,0 +1,28 @@
+"""The history as an instance with quirks would list it."""
+
+import random
+from dataclasses import replace
+
+from catalog_sandbox.collibra.history import Activity
+from catalog_sandbox.collibra.model import Asset
+from catalog_sandbox.collibra.quirks import Quirks
+
+
+def as_listed(found: list[Activity], quirks: Quirks, offset: int) -> list[Activity]:
+    if quirks.imports_are_one_activity:
+        found = list({each.call_id: each for each in found}.values())
+    if quirks.simultaneous_activities_change_order:
+        shuffled = random.Random(offset).sample(found, len(found))
+        found = sorted(shuffled, key=lambda each: -each.timestamp)
+    if quirks.activities_name_no_asset:
+        found = [_without_ids(each) if isinstance(each.contexts[0], Asset) else each for each in found]
+    if quirks.moves_name_nothing:
+        found = [_without_ids(each) if each.description.get("field") == "community" else each for each in found]
+    return found
+
+
+def _without_ids(activity: Activity) -> Activity:
+    description = {}
+    for key, detail in activity.description.items():
+        description[key] = {"type": detail["type"], "name": detail["name"]} if isinstance(detail, dict) else detail
+    return replace(activity, description=description)
