@@ -9,8 +9,26 @@ from catalog_sandbox.gcp.templates import Template
 
 Json = dict[str, Any]
 
-TABLE_TYPES = {"table": "TABLE", "view": "VIEW", "materialized_view": "MATERIALIZED_VIEW"}
+TABLE_TYPES = {
+    "table": "TABLE",
+    "view": "VIEW",
+    "materialized_view": "MATERIALIZED_VIEW",
+    "external": "EXTERNAL",
+    "snapshot": "SNAPSHOT",
+}
 ALWAYS = float("-inf")
+
+
+@dataclass
+class KindRefusals:
+    """Switches for refusals that are only likely. Each holds kinds of table, such as `external` and `snapshot`."""
+
+    schemas: set[str] = field(default_factory=set)
+    """BigQuery refuses a patch that holds a schema, and so their columns' descriptions."""
+    updates: set[str] = field(default_factory=set)
+    """BigQuery refuses every patch."""
+    aspects: set[str] = field(default_factory=set)
+    """The catalog refuses to update their entries."""
 
 
 @dataclass

@@ -35,6 +35,7 @@ class GoogleStandIn:
         """Called with the audit entry of each write to a table, an entry or a link that came over the wire."""
         self.denied = self._world.projects.denied
         """Add (project ID, permission) pairs that the caller lacks."""
+        self.kind_refusals = self._world.kind_refusals
         self.glossary_limits = GlossaryLimits()
         self.lineage = Lineage(self._world)
 

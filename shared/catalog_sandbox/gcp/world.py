@@ -7,7 +7,7 @@ from collections.abc import Callable
 from google.protobuf.struct_pb2 import Struct
 
 from catalog_sandbox.gcp import names, templates
-from catalog_sandbox.gcp.model import ALWAYS, Aspect, AspectType, Glossary, Json, Link, Node, Resource
+from catalog_sandbox.gcp.model import ALWAYS, Aspect, AspectType, Glossary, Json, KindRefusals, Link, Node, Resource
 from catalog_sandbox.gcp.names import Dotted
 from catalog_sandbox.gcp.projects import Projects
 
@@ -21,6 +21,7 @@ class World:
         self.glossaries: dict[Dotted, Glossary] = {}
         self.resources: dict[str, Resource] = {}
         self.links: dict[tuple[str, str, str, str], Link] = {}
+        self.kind_refusals = KindRefusals()
         self.own_writes: list[Json] = []
         """The audit entries of the call being served."""
         self.serials = itertools.count(1)
@@ -46,6 +47,20 @@ class World:
         self.resources[path] = resource
         self.renew(resource)
         return resource
+
+    def as_bigquery_spells(self, path: str) -> str:
+        """A case-insensitive dataset and its tables answer to any letter case. Only BigQuery does so."""
+        if path in self.resources:
+            return path
+        project, name, *_ = path.split(">")
+        for dataset in self.resources.values():
+            is_candidate = dataset.project == project and dataset.properties.get("case_insensitive")
+            if is_candidate and dataset.path.lower() == f"{project}>{name}".lower():
+                for known in (dataset.path, *dataset.tables):
+                    if known.lower() == path.lower():
+                        return known
+                return dataset.path + path[len(dataset.path) :]
+        return path
 
     def renew(self, resource: Resource) -> None:
         """Makes it a new resource of the same name, which the catalog has yet to see."""

@@ -10,7 +10,7 @@ from typing import Any
 import json_merge_patch
 
 from catalog_sandbox.gcp import audit
-from catalog_sandbox.gcp.bigquery import labels, schemas
+from catalog_sandbox.gcp.bigquery import kinds, labels, schemas
 from catalog_sandbox.gcp.model import TABLE_TYPES, Json, Resource
 from catalog_sandbox.gcp.world import World
 
@@ -19,7 +19,7 @@ _MAX_COLUMN_DESCRIPTION = 1024
 _MAX_UPDATES = 5
 _UPDATE_WINDOW_S = 10
 _OUTPUT_ONLY = {"kind", "id", "etag", "selfLink", "type", "location", "creationTime", "lastModifiedTime"}
-_NOT_PROPERTIES = {*_OUTPUT_ONLY, "schema", "tableReference", "datasetReference"}
+_NOT_PROPERTIES = {*_OUTPUT_ONLY, "schema", "tableReference", "datasetReference", *kinds.ESTATE_KEYS}
 _BLANKS: list[tuple[str, Any]] = [("description", ""), ("labels", {})]
 
 
@@ -50,6 +50,7 @@ class BigQuery:
         if resource.kind == "dataset" and update_mode != "UPDATE_METADATA":
             # Any other mode covers the access list as well.
             raise _access_denied(path, "bigquery.datasets.setIamPolicy")
+        self._check_kind(resource, body)
         if etag not in (None, "*", _etag(resource)):
             raise BigQueryError(412, "conditionNotMet", "Precondition check failed.")
         _check_description(body.get("description"), _MAX_DESCRIPTION, _label(path))
@@ -70,14 +71,26 @@ class BigQuery:
         return _shown(resource)
 
     def _find(self, path: str, verb: str) -> Resource:
-        project, dataset, *table = path.split(">")
+        project, _, *table = path.split(">")
         permission = f"bigquery.{'tables' if table else 'datasets'}.{verb}"
         if not self._world.projects.allows(project, permission):
             raise _access_denied(path, permission)
-        for level in (f"{project}>{dataset}", path):
+        path = self._world.as_bigquery_spells(path)
+        for level in (">".join(path.split(">")[:2]), path):
             if level not in self._world.resources:
                 raise BigQueryError(404, "notFound", f"Not found: {_label(level)}")
         return self._world.resources[path]
+
+    def _check_kind(self, resource: Resource, body: Json) -> None:
+        """A linked dataset's own description and labels are the subscriber's. All that it holds is the publisher's."""
+        if resource.kind == "dataset":
+            return
+        if self._world.resources[resource.path.rpartition(">")[0]].properties.get("linked"):
+            # The real wording is not known, so this is the one that misleads most.
+            raise _access_denied(resource.path, "bigquery.tables.update")
+        refusals = self._world.kind_refusals
+        if resource.kind in refusals.updates or (resource.kind in refusals.schemas and "schema" in body):
+            raise invalid(f"This update is not supported for {_label(resource.path)}.")
 
     def _count_update(self, resource: Resource) -> None:
         recent = resource.recent_updates = resource.recent_updates or deque(maxlen=_MAX_UPDATES)
@@ -103,16 +116,14 @@ def _shown(resource: Resource) -> Json:
         "creationTime": str(resource.created_ms),
         "lastModifiedTime": str(resource.modified_ms),
     }
+    properties = kinds.own_keys(resource)
+    properties.update((key, value) for key, value in resource.properties.items() if key not in kinds.ESTATE_KEYS)
     if not table:
-        own = {"kind": "bigquery#dataset", "datasetReference": reference}
-        return {"type": "DEFAULT", **resource.properties, **common, **own}
-    shown: Json = {"type": TABLE_TYPES[resource.kind], **resource.properties, **common, "kind": "bigquery#table"}
+        return {**properties, **common, "kind": "bigquery#dataset", "datasetReference": reference}
+    shown: Json = {"type": TABLE_TYPES[resource.kind], **properties, **common, "kind": "bigquery#table"}
     shown["tableReference"] = reference | {"tableId": table[0]}
     if resource.columns:
         shown["schema"] = {"fields": schemas.for_bigquery(resource)}
-    if resource.kind != "table":
-        definition = "view" if resource.kind == "view" else "materializedView"
-        shown.setdefault(definition, {"query": "SELECT 1"})
     return shown
 
 
@@ -129,6 +140,13 @@ def _patched_columns(table: Resource, schema: Any) -> dict[str, Json]:
         if name in columns:
             raise invalid(f"Field {sent_name} already exists in schema")
         columns[name] = _patched_column(table, name, keys)
+    keys_now = kinds.partition_keys(table)
+    keys_sent = [key for key in keys_now if key in columns]
+    if keys_sent != keys_now:
+        raise invalid(
+            "Partition keys modification is not allowed. The update will add or remove partition keys. "
+            f"Current partitions are: [{', '.join(keys_now)}], updated partitions are: [{', '.join(keys_sent)}]."
+        )
     for name in table.columns:
         if name not in columns:
             raise _mismatch(table, f"Field {name} is missing in new schema")

@@ -22,6 +22,8 @@ _SCHEMA = Dotted(SYSTEM_PROJECT, "global", "schema")
 _ENTRY_TYPES = {
     "dataset": "bigquery-dataset",
     "table": "bigquery-table",
+    "external": "bigquery-table",
+    "snapshot": "bigquery-table",
     "view": "bigquery-view",
     "materialized_view": "bigquery-view",
     "entry": "generic",

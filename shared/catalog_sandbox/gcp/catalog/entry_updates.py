@@ -45,6 +45,8 @@ class EntryUpdates:
 
     def _update(self, request: Message) -> Message:
         resource = self._find(request.entry.name)
+        if resource.kind in self._world.kind_refusals.aspects:
+            raise invalid(f"Aspects cannot be attached to the entry {request.entry.name}.")
         changes = self._changes(resource, request) if _touches_aspects(resource, request) else {}
         _check_size(resource, changes)
         for (column, aspect_type), data in changes.items():

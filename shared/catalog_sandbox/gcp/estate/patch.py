@@ -13,7 +13,7 @@ from google.protobuf.struct_pb2 import Struct
 from catalog_sandbox.gcp import names, templates
 from catalog_sandbox.gcp.bigquery import labels
 from catalog_sandbox.gcp.lineage import Pair
-from catalog_sandbox.gcp.model import TABLE_TYPES, Json
+from catalog_sandbox.gcp.model import TABLE_TYPES, Json, Resource
 from catalog_sandbox.gcp.names import Dotted
 from catalog_sandbox.gcp.projects import generated_number
 from catalog_sandbox.gcp.templates import Template
@@ -60,6 +60,7 @@ class EstatePatch:
         self.glossaries = self._glossaries(patch["glossaries"]) if "glossaries" in patch else None
         resources = _changes(patch, "google", world.resources, "google")
         self.resources = dict(self._resource(key, value) for key, value in resources.items())
+        self._check_table_spellings()
         self.lineage = _pairs(patch["lineage"]) if "lineage" in patch else None
 
     def _numbers(self, projects: Json) -> dict[str, str]:
@@ -131,8 +132,24 @@ class EstatePatch:
             else:
                 edit.columns[name] = self._edit(column, f"{place}.columns.{name}", held)
         _check_labels(old.properties if old else {}, edit, place, is_entry="entry" in kinds)
+        _check_kind_keys(edit, place, kinds, old)
         _check_spellings(old.columns if old else {}, edit.columns, place)
         return path, edit
+
+    def _check_table_spellings(self) -> None:
+        """A case-insensitive dataset cannot hold two tables whose names differ only in case."""
+        datasets = {">".join(path.split(">")[:2]) for path in self.resources}
+        for dataset in datasets:
+            old = self._world.resources.get(dataset)
+            edit = self.resources.get(dataset)
+            keys = (old.properties if old else {}) | (edit.keys if edit else {})
+            if not keys.get("case_insensitive"):
+                continue
+            spellings: dict[str, str] = {}
+            for path in (*(old.tables if old else ()), *self.resources):
+                stays = path.startswith(f"{dataset}>") and self.resources.get(path, True) is not None
+                if stays and (other := spellings.setdefault(path.lower(), path)) != path:
+                    raise ValueError(f"google: {path!r} and {other!r} differ only in case")
 
     def _path(self, key: str) -> str:
         if (entry := names.ENTRY.fullmatch(key)) and entry[3] not in ("@bigquery", "@dataplex"):
@@ -176,6 +193,19 @@ def _check_labels(held: Json, edit: Edit, place: str, is_entry: bool) -> None:
             raise ValueError(f"{place}.columns.{name}.labels: only datasets and tables take labels")
     if fault := labels.patch_fault(held.get("labels", {}), edit.keys.get("labels")):
         raise ValueError(f"{place}.labels: {fault}")
+
+
+def _check_kind_keys(edit: Edit, place: str, kinds: list[str], old: Resource | None) -> None:
+    for key in ("linked", "case_insensitive"):
+        value = edit.keys.get(key)
+        if value is not None and not (isinstance(value, bool) and "dataset" in kinds):
+            raise ValueError(f"{place}.{key}: only a dataset takes this, as true or false")
+    place += ".hive_partition_keys"
+    for name in _list(edit.keys.get("hive_partition_keys"), place):
+        if edit.keys.get("kind", old and old.kind) != "external":
+            raise ValueError(f"{place}: only an external table takes this")
+        if not isinstance(name, str) or not edit.columns.get(name, old and name in old.columns):
+            raise ValueError(f"{place}: {name!r} is not one of the table's columns")
 
 
 def _check_spellings(held: Json, edits: dict[str, Edit | None], place: str) -> None:
