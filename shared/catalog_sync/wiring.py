@@ -37,7 +37,7 @@ from catalog_sync.usecases.runs.recover import needing_an_owner, recover
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state.jobs import WatchJob, read_job
 from catalog_sync.usecases.triggers.dispatch import dispatch
-from catalog_sync.usecases.upgrade.upgrade_store import upgrade_store
+from catalog_sync.usecases.upgrade.upgrade_store import has_earlier_format, upgrade_store
 
 QUOTA_SHARES = {"worker": 0.95, "on_change": 0.04, "api": 0.01}
 """Limiters are per process, while quotas are per project."""
@@ -84,9 +84,15 @@ def laptop(settings: Settings, state_file: Path, work: Literal["none", "plans", 
         for close in (lock.release, store.close, queue.stop):
             stack.callback(close)
         services = _services(GoogleClients(settings), clock, store, queue, QUOTA_SHARES["worker"])
+        if has_earlier_format(store):
+            # A process of the earlier release would go on working in the upgraded file.
+            _acquire(lock, state_file)
+            upgrade_store(services)
+            lock.release()
         upgrade_store(services)
         if work == "all":
-            _take_over(services, lock, state_file)
+            _acquire(lock, state_file)
+            recover(services)
         elif needing_an_owner(services):
             with suppress(Timeout), lock.acquire(blocking=False):
                 recover(services)
@@ -113,13 +119,12 @@ def _one_name_for(state_file: Path) -> Path:
     return real
 
 
-def _take_over(services: Services, lock: FileLock, state_file: Path) -> None:
+def _acquire(lock: FileLock, state_file: Path) -> None:
     try:
         # A reader may hold it for a moment, to recover.
         lock.acquire(timeout=_LOCK_WAIT_SECONDS)
     except Timeout:
         raise Busy(f"Another catalog-sync is working with {state_file}. Wait for it to end.") from None
-    recover(services)
 
 
 class _NoCollibra:

@@ -10,6 +10,7 @@ from dataclasses import replace
 from itertools import chain, count
 
 import pytest
+from filelock import FileLock
 from werkzeug.test import Client
 
 from catalog_sync.ports.errors import STORE, Contended, Unavailable
@@ -268,6 +269,10 @@ def test_the_command_line_upgrades_its_state_file_even_to_look_at_it(app, store,
     environment["GOOGLE_APPLICATION_CREDENTIALS"] = str(tmp_path / "no-credentials")
 
     command = [*COMMAND, "lineage", "--json", "--state", app.settings.sqlite_path]
+    with FileLock(f"{app.settings.sqlite_path}.lock"):
+        beside_another = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert "Another catalog-sync" in beside_another.stdout + beside_another.stderr
+    assert not is_upgraded(new_process(app).store)
     printed = subprocess.run(command, env=environment, capture_output=True, check=True).stdout
 
     assert holds(json.loads(printed), recording(NAME)["said"]["/v1/lineage"])

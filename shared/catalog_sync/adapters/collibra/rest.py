@@ -3,7 +3,8 @@
 import calendar
 from collections.abc import Iterator, Sequence
 from datetime import date
-from itertools import count
+from itertools import chain, count
+from typing import Any
 
 from catalog_sync.adapters.collibra.session import Json, Session
 from catalog_sync.ports.errors import COLLIBRA, Refused, Unavailable
@@ -20,6 +21,7 @@ from catalog_sync.rules.model.paths import is_uuid
 
 PAGE = 1000
 
+_MILLISECONDS_PER_DAY = 86_400_000
 _KINDS = {
     "StringAttributeType": AttributeKind.RICH_TEXT,
     "ScriptAttributeType": AttributeKind.PLAIN_TEXT,
@@ -68,7 +70,21 @@ def set_attribute(session: Session, asset_id: str, attribute: AttributeType, val
     # Each item becomes one attribute, and a multi-value attribute holds the whole list.
     if sent and attribute.kind is AttributeKind.MULTI_VALUE:
         sent = [sent]
-    session.put(f"/assets/{asset_id}/attributes", {"typeId": attribute.id, "values": sent})
+    stored = session.put(f"/assets/{asset_id}/attributes", {"typeId": attribute.id, "values": sent})
+    if stored is not None and not _is_as_sent(attribute.kind, sent, [each.get("value") for each in stored]):
+        # Taken for a success, the wrong value would be synced over the one that somebody typed in Google.
+        raise Refused(COLLIBRA, f"It accepted the new {attribute.name}, but stored something else.")
+
+
+def _is_as_sent(kind: AttributeKind, sent: list[Any], stored: list[Any]) -> bool:
+    """Only what is surely wrong counts, since Collibra may tidy a text or round a number."""
+    if not sent:
+        return not stored
+    if kind is AttributeKind.DATE and all(isinstance(each, int) for each in stored):
+        return {each // _MILLISECONDS_PER_DAY for each in stored} == {each // _MILLISECONDS_PER_DAY for each in sent}
+    if kind is AttributeKind.MULTI_VALUE and all(isinstance(each, list) for each in stored):
+        return set(chain.from_iterable(stored)) == set(sent[0])
+    return bool(stored)
 
 
 def _as_sent(value: AttributeValue) -> object:

@@ -61,8 +61,10 @@ class Session:
 
         return self._retrying(read)
 
-    def put(self, path: str, body: Json) -> None:
-        self._send("PUT", REST + path, json=body)
+    def put(self, path: str, body: Json) -> list[Json] | None:
+        """What is now stored there, if the answer lists it."""
+        answer, _ = self._send("PUT", REST + path, json=body)
+        return answer.get("items")
 
     def _retrying(self, read: Callable[[], T]) -> T:
         wait = 0
@@ -104,6 +106,8 @@ class Session:
         if answer is None:
             cure = "If this lasts, check CATALOG_SYNC_COLLIBRA_URL."
             raise Unavailable(COLLIBRA, f"The answer from {path} is not JSON, or was cut short. {cure}")
+        if isinstance(answer, list):
+            return {"items": answer}, grant
         if not isinstance(answer, dict):
             return {}, grant
         return answer, grant

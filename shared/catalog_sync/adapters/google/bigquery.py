@@ -124,6 +124,9 @@ def _request_body(table: Table, patch: TablePatch) -> dict[str, Any]:
     if unknown := patch.columns.keys() - table.descriptions.keys():
         raise Refused(BIGQUERY, f"{table.path} has no column {min(unknown)!r}")
     body = _differing(table.resource, patch.properties)
+    if "labels" in body:
+        # BigQuery is said to keep the labels that a patch leaves out. Sending them too keeps them in any case.
+        body["labels"] = table.resource.get("labels", {}) | body["labels"]
     if patch.columns:
         schema = table.resource["schema"]
         fields, has_changed = _patched_fields(schema["fields"], patch.columns)

@@ -102,7 +102,11 @@ class GoogleCatalog:
 
     def _complete(self, entry: str, types: set[str], first: dict[str, Any]) -> dict[str, Any]:
         """Lists the keys, and fetches those that the first answer left out."""
-        listed = {key: aspect for key, aspect in self._get(entry).items() if _type_of(key) in types}
+        everything = self._get(entry)
+        if len(everything) <= MAX_ASPECTS:
+            # The list may have been cut like the first answer, and an aspect taken for absent would be overwritten.
+            return self._read_each_column(entry, types, first)
+        listed = {key: aspect for key, aspect in everything.items() if _type_of(key) in types}
         found = {key: aspect for key, aspect in listed.items() if aspect.data}
         found.update(first)
         missing = listed.keys() - found.keys()
@@ -115,6 +119,14 @@ class GoogleCatalog:
         if found.keys() != listed.keys():
             odd = min(found.keys() ^ listed.keys())
             raise Unavailable(CATALOG, f"the entry's aspects changed or were cut short while we read them, at {odd}")
+        return found
+
+    def _read_each_column(self, entry: str, types: set[str], first: dict[str, Any]) -> dict[str, Any]:
+        found = first | self._get(entry, types, [""])
+        columns = _columns(found[_SCHEMA].data) if _SCHEMA in found else ()
+        chunks = list(_chunks({COLUMN_PATH + column: len(types - {_SCHEMA}) for column in columns}))
+        for part in in_parallel(lambda chunk: self._get(entry, types, chunk), chunks, PARALLEL_READS):
+            found.update(part)
         return found
 
 

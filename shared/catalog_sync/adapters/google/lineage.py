@@ -137,7 +137,7 @@ class GoogleLineage:
         step = self._stream(nodes, search)
         if step.finished:
             return [step]
-        # Their own links filled the answer.
+        # The answer was full.
         if len(nodes) == 1:
             return [self._ask_each(nodes, search)]
         half = len(nodes) // 2
@@ -216,15 +216,12 @@ def _next_unfinished(waiting: deque[str], finished: set[str]) -> list[str]:
 
 
 def _finished(roots: Iterable[str], links: Sequence[Any], direction: _Direction) -> set[str]:
-    """The nodes whose links all came back. The search is breadth first, so a full answer is cut in its last level."""
-    whole_levels = MAX_DEPTH
+    """The nodes whose links all came back. Nothing says where a full answer was cut, so it finishes none."""
     if len(links) >= MAX_LINKS:
-        whole_levels = max(link.depth for link in links) - 1
-    if whole_levels < 1:
         return set()
     finished = set(roots)
     for link in links:
-        if link.depth < whole_levels:
+        if link.depth < MAX_DEPTH:
             finished.add(getattr(link, direction.far_end).fully_qualified_name)
     return finished
 

@@ -53,6 +53,10 @@ def upgrade_store(services: Services) -> None:
     services.cache(StoreUpgrade).ensure()
 
 
+def has_earlier_format(store: Store) -> bool:
+    return from_format_1.has_old_documents(store) or bool(CONTROL.one(store) and not BOOKMARK.one(store))
+
+
 def _require_upgraded(store: Store) -> None:
     # In this order, an upgrade that begins between the two reads is noticed.
     if from_format_1.has_old_documents(store) or (BOOKMARK.one(store) or Bookmark(FORMAT)).format < FORMAT:
