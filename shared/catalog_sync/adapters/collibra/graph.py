@@ -30,6 +30,7 @@ _FILTER_TYPES = {
     "tags": "TagFilter",
     "responsibilities": "ResponsibilityFilter",
     "incomingRelations": "RelationFilter",
+    "outgoingRelations": "RelationFilter",
 }
 
 
