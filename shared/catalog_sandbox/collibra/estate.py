@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Required, TypeVar
 from pydantic import ConfigDict, Field, StringConstraints, TypeAdapter, ValidationError, with_config
 from typing_extensions import TypedDict
 
+from catalog_sandbox.collibra import operating_model as built_in
 from catalog_sandbox.collibra.model import Asset, Attribute, Community, Domain, Responsibility, Value
 from catalog_sandbox.collibra.operating_model import DEFAULT_COMMUNITY, DEFAULT_DOMAIN
 from catalog_sandbox.collibra.world import World
@@ -45,8 +46,19 @@ class DomainSpec(TypedDict, total=False):
 @_exact
 class TermSpec(TypedDict, total=False):
     id: Id
+    type: Name
     inherits: list[Name]
     definition: str
+    description: str
+    hidden: bool
+
+
+@_exact
+class DataAttributeSpec(TypedDict, total=False):
+    id: Id
+    domain: Name
+    terms: list[Name]
+    categories: list[Name]
     hidden: bool
 
 
@@ -61,6 +73,8 @@ class AssetSpec(TypedDict, total=False):
     score: Annotated[float, Field(ge=0, le=100)]
     rating: Annotated[float, Field(ge=0, le=1)]
     terms: list[Name]
+    data_attributes: list[Name]
+    categories: list[Name]
     responsibilities: list[OwnerSpec]
     hidden: bool
 
@@ -70,6 +84,7 @@ TYPE_PARENTS = TypeAdapter(dict[Name, Name])
 COMMUNITIES = TypeAdapter(dict[Name, CommunitySpec])
 DOMAINS = TypeAdapter(dict[Name, DomainSpec])
 TERMS = TypeAdapter(dict[Name, TermSpec])
+DATA_ATTRIBUTES = TypeAdapter(dict[Name, DataAttributeSpec])
 ASSETS = TypeAdapter(dict[Name, AssetSpec])
 
 
@@ -119,12 +134,15 @@ def _is_date(text: str) -> bool:
 def export(world: World) -> Json:
     domains = {name: export_domain(domain) for name, domain in world.domains.items()}
     communities = {name: export_community(community) for name, community in world.communities.items()}
+    data_attributes = {name: export_data_attribute(each) for name, each in world.data_attributes.items()}
     return {
         "attribute_types": dict(world.declared_attributes),
         "domains": {name: spec for name, spec in domains.items() if spec or name != DEFAULT_DOMAIN},
         "terms": {name: export_term(term) for name, term in world.terms.items()},
         "assets": {name: export_asset(asset) for name, asset in world.assets.items()},
-    } | _filled(asset_types=dict(world.declared_types), communities=_filled(**communities))
+    } | _filled(
+        asset_types=dict(world.declared_types), communities=_filled(**communities), data_attributes=data_attributes
+    )
 
 
 def export_community(community: Community) -> Json:
@@ -139,9 +157,21 @@ def export_domain(domain: Domain) -> Json:
 def export_term(term: Asset) -> Json:
     return _filled(
         id=term.id,
-        inherits=[relation.source.term_name for relation in term.incoming],
-        definition="".join(str(row.value) for row in term.attributes if row.type.name == "Definition"),
+        type=term.type.name if term.type.name != built_in.TERM_TYPE else None,
+        inherits=_term_names(term, built_in.GROUPS),
+        definition=_text(term, "Definition"),
+        description=_text(term, "Description"),
         hidden=term.hidden or None,
+    )
+
+
+def export_data_attribute(asset: Asset) -> Json:
+    return _filled(
+        id=asset.id,
+        domain=asset.domain.name if asset.domain.name != built_in.DATA_ATTRIBUTES_DOMAIN else None,
+        terms=_term_names(asset, built_in.REPRESENTS),
+        categories=_term_names(asset, built_in.CATEGORIZES),
+        hidden=asset.hidden or None,
     )
 
 
@@ -155,10 +185,24 @@ def export_asset(asset: Asset) -> Json:
         tags=[tag.name for tag in asset.tags],
         score=asset.score,
         rating=asset.rating,
-        terms=[relation.source.term_name for relation in asset.incoming],
+        terms=_term_names(asset, built_in.REPRESENTS),
+        data_attributes=[source.name for source in _sources(asset, built_in.REPRESENTS_COLUMN)],
+        categories=_term_names(asset, built_in.CATEGORIZES),
         responsibilities=_owners(asset),
         hidden=asset.hidden or None,
     )
+
+
+def _sources(asset: Asset, relation_type: str) -> list[Asset]:
+    return [relation.source for relation in asset.incoming if relation.type.public_id == relation_type]
+
+
+def _term_names(asset: Asset, relation_type: str) -> list[str]:
+    return [source.term_name for source in _sources(asset, relation_type)]
+
+
+def _text(asset: Asset, attribute_type: str) -> str:
+    return "".join(str(row.value) for row in asset.attributes if row.type.name == attribute_type)
 
 
 def _attributes(rows: Iterable[Attribute]) -> Json:

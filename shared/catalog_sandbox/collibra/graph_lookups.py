@@ -61,9 +61,10 @@ def _choices(world: World, where: Json) -> Iterator[Lookups]:
                 test = Fields(world).test("Domain", wanted)
                 yield tuple(("domain", each.id) for each in world.domains.values() if test(each))
             case "incomingRelations" if "any" in wanted:
-                # That group leaves out the tables that are only their columns' targets.
-                if not Fields(world).test("RelationType", wanted["any"].get("type", {}))(world.relation_types[PART_OF]):
-                    yield (("targets", ""),)
+                test = Fields(world).test("RelationType", wanted["any"].get("type", {}))
+                # These groups leave out the tables that are only their columns' targets.
+                if not test(world.relation_types[PART_OF]):
+                    yield tuple(("targets", each.id) for each in world.relation_types.values() if test(each))
                 yield from _by_id("targets of", wanted["any"], "source")
             case "outgoingRelations" if "any" in wanted:
                 yield from _by_id("sources of", wanted["any"], "target")

@@ -8,7 +8,7 @@ from operator import attrgetter
 from cachetools import LRUCache
 
 from catalog_sandbox.collibra.model import Asset
-from catalog_sandbox.collibra.operating_model import google_path
+from catalog_sandbox.collibra.operating_model import RELATION_TYPES, google_path
 
 Lookup = tuple[str, str]
 """A way in and its key, such as ("prefix", "BigQuery>acme>"). It may find too much, never too little."""
@@ -77,10 +77,10 @@ class AssetIndex:
         self._forget_listings()
 
     def note_relations_to(self, target: Asset) -> None:
-        if target.incoming:
-            self._groups["targets", ""].add(target.id)
-        else:
-            self._groups["targets", ""].discard(target.id)
+        for type_id, *_ in RELATION_TYPES.values():
+            self._groups["targets", type_id].discard(target.id)
+        for relation in target.incoming:
+            self._groups["targets", relation.type.id].add(target.id)
         self._forget_listings()
 
     def sort(self) -> None:

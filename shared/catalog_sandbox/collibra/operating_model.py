@@ -22,6 +22,7 @@ ASSET_TYPES: dict[str, tuple[str, str | None]] = {
     "Data Element": (_core(31026), "Data Asset"),
     "Data Structure": (_core(31025), "Data Asset"),
     "Column": (_core(31008), "Data Element"),
+    "Data Attribute": (_core(31005), "Data Element"),
     "Table": (_core(31007), "Data Structure"),
     "Schema": (_catalog(400000002), "Data Structure"),
     "Database View": (_catalog(400000009), "Table"),
@@ -56,11 +57,16 @@ ATTRIBUTE_TYPES = {
 REPRESENTS = "BusinessAssetRepresentsDataAsset"
 GROUPS = "BusinessAssetGroupsBusinessAsset"
 PART_OF = "ColumnIsPartOfTable"
+REPRESENTS_COLUMN = "DataAttributeRepresentsColumn"
+CATEGORIZES = "DataCategoryCategorizesDataAsset"
+_CATEGORIZES_ID = "c0e00000-0000-0000-0000-000000007315"
 RELATION_TYPES = {
     REPRESENTS: (_core(7038), "Business Asset", "represents", "represented by", "Data Asset"),
     GROUPS: (_core(7021), "Business Asset", "groups", "is grouped by", "Business Asset"),
     "BusinessTermSynonymBusinessTerm": (_core(7001), "Business Term", "synonym", "synonym of", "Business Term"),
     PART_OF: (_core(7042), "Column", "is part of", "contains", "Table"),
+    REPRESENTS_COLUMN: (_core(7094), "Data Attribute", "represents", "represented by", "Column"),
+    CATEGORIZES: (_CATEGORIZES_ID, "Data Category", "categorizes", "is categorized by", "Data Asset"),
     "SchemaContainsTable": (_core(7043), "Schema", "contains", "is part of", "Table"),
 }
 
@@ -69,6 +75,9 @@ STATUSES = {"Candidate": _core(5008), "Accepted": _core(5009), "Obsolete": _core
 
 DEFAULT_DOMAIN = "Unsorted Assets"
 DEFAULT_COMMUNITY = "Unsorted Domains"
+DATA_ATTRIBUTES_DOMAIN = "Logical Data Model"
+TERM_TYPE = "Business Term"
+CATEGORY_TYPE = "Data Category"
 
 
 def public_id(name: str, *, custom: bool) -> str:

@@ -8,12 +8,21 @@ from json_merge_patch import merge
 
 from catalog_sandbox.collibra import estate
 from catalog_sandbox.collibra import operating_model as built_in
-from catalog_sandbox.collibra.estate import AssetSpec, CommunitySpec, DomainSpec, Json, OwnerSpec, TermSpec, mistake
+from catalog_sandbox.collibra.estate import (
+    AssetSpec,
+    CommunitySpec,
+    DataAttributeSpec,
+    DomainSpec,
+    Json,
+    OwnerSpec,
+    TermSpec,
+    mistake,
+)
 from catalog_sandbox.collibra.model import Asset
 from catalog_sandbox.collibra.world import World
 
 T = TypeVar("T")
-SECTIONS = ("attribute_types", "asset_types", "communities", "domains", "terms", "assets")
+SECTIONS = ("attribute_types", "asset_types", "communities", "domains", "terms", "data_attributes", "assets")
 
 
 @dataclass(frozen=True)
@@ -25,6 +34,7 @@ class Plan:
     communities: dict[str, CommunitySpec]
     domains: dict[str, DomainSpec]
     terms: dict[str, TermSpec]
+    data_attributes: dict[str, DataAttributeSpec]
     assets: dict[str, AssetSpec]
     """Each one's attributes are lists of stored values."""
     removed: dict[str, list[str]]
@@ -40,11 +50,18 @@ def plan(world: World, patch: object) -> Plan:
             raise mistake("this built-in attribute holds text", "attribute_types", name)
     parents = _type_parents(merge(dict(world.declared_types), changes["asset_types"]))
     changes["assets"] = {key: {} for key in _assets_of_changed_types(world, kinds, parents)} | changes["assets"]
-    renamed = _new_term_names(world, changes["terms"])
+    term_names = _new_names(world.terms, changes["terms"])
+    new_names = dict.fromkeys(("inherits", "terms", "categories"), term_names)
+    new_names["data_attributes"] = _new_names(world.data_attributes, changes["data_attributes"])
     communities = _merged(changes["communities"], world.communities, estate.export_community)
     domains = _merged(changes["domains"], world.domains, estate.export_domain)
-    terms = _merged(changes["terms"], world.terms, lambda term: _follow(estate.export_term(term), "inherits", renamed))
-    assets = _merged(changes["assets"], world.assets, lambda each: _follow(estate.export_asset(each), "terms", renamed))
+    terms = _merged(changes["terms"], world.terms, lambda term: _follow(estate.export_term(term), new_names))
+    data_attributes = _merged(
+        changes["data_attributes"],
+        world.data_attributes,
+        lambda each: _follow(estate.export_data_attribute(each), new_names),
+    )
+    assets = _merged(changes["assets"], world.assets, lambda each: _follow(estate.export_asset(each), new_names))
     removed = {}
     for section in SECTIONS:
         removed[section] = [key for key, change in changes[section].items() if change is None]
@@ -54,11 +71,13 @@ def plan(world: World, patch: object) -> Plan:
         estate.checked(estate.COMMUNITIES, "communities", communities),
         estate.checked(estate.DOMAINS, "domains", domains),
         estate.checked(estate.TERMS, "terms", terms),
+        estate.checked(estate.DATA_ATTRIBUTES, "data_attributes", data_attributes),
         estate.checked(estate.ASSETS, "assets", assets),
         removed,
     )
     _check_organizations(world, planned)
-    _check_terms(planned)
+    _check_terms(world, planned)
+    _check_assignments(world, planned)
     _check_assets(planned)
     _check_ids(world, planned)
     return planned
@@ -79,6 +98,7 @@ def _sections(world: World, patch: object) -> dict[str, Json]:
         world.communities,
         world.domains,
         world.terms,
+        world.data_attributes,
         world.assets,
     )
     changes = {}
@@ -137,19 +157,22 @@ def _with_built_in(kinds: Mapping[str, str]) -> dict[str, str]:
     return {name: kind for name, (_, kind) in built_in.ATTRIBUTE_TYPES.items()} | dict(kinds)
 
 
-def _new_term_names(world: World, changes: Json) -> dict[str, str | None]:
-    """Where each renamed term goes, and None for each removed one."""
+def _new_names(present: Mapping[str, Asset], changes: Json) -> dict[str, str | None]:
+    """Where each renamed term or data attribute goes, and None for each removed one."""
     names: dict[str, str | None] = {key: None for key, change in changes.items() if change is None}
+    new_keys = {}
     for key, change in changes.items():
-        term = world.index.by_id.get(str(change.get("id")).lower()) if isinstance(change, dict) else None
-        if term and world.terms.get(term.term_name) is term:
-            names[term.term_name] = key
+        if isinstance(change, dict) and "id" in change:
+            new_keys[str(change["id"]).lower()] = key
+    if new_keys:
+        names |= {key: new_keys[asset.id] for key, asset in present.items() if asset.id in new_keys}
     return names
 
 
-def _follow(spec: Json, field: str, new_names: Mapping[str, str | None]) -> Json:
-    if field in spec:
-        names = [new_names.get(name, name) for name in spec[field]]
+def _follow(spec: Json, new_names: Mapping[str, Mapping[str, str | None]]) -> Json:
+    """`new_names` are by the field that lists them."""
+    for field in spec.keys() & new_names.keys():
+        names = [new_names[field].get(name, name) for name in spec[field]]
         spec[field] = [name for name in names if name]
     return spec
 
@@ -180,22 +203,50 @@ def _check_term_names(names: Iterable[str], *place: str) -> None:
             raise mistake(f"the term {name!r} must be named Group.Term", *place)
 
 
-def _check_terms(planned: Plan) -> None:
+def _check_type(name: str, planned: Plan, *place: str) -> None:
+    if name not in built_in.ASSET_TYPES and name not in planned.type_parents:
+        raise mistake(f"{name!r} is not an asset type; declare it under asset_types", *place, "type")
+
+
+def _check_terms(world: World, planned: Plan) -> None:
     _check_term_names(planned.terms, "terms")
     for name, term in planned.terms.items():
         _check_term_names(term.get("inherits", ()), "terms", name, "inherits")
+        _check_type(term.get("type", built_in.TERM_TYPE), planned, "terms", name)
+    if planned.removed["asset_types"]:
+        for name in world.terms.keys() - {*planned.terms, *planned.removed["terms"]}:
+            _check_type(world.terms[name].type.name, planned, "terms", name)
+
+
+def _check_assignments(world: World, planned: Plan) -> None:
+    sections: dict[str, Mapping[str, Any]] = {"data_attributes": planned.data_attributes, "assets": planned.assets}
+    for section, specs in sections.items():
+        for key, spec in specs.items():
+            _check_term_names(spec.get("terms", ()), section, key, "terms")
+            _check_term_names(spec.get("categories", ()), section, key, "categories")
+            for name in spec.get("categories", ()):
+                if not _is_category(world, planned, name):
+                    raise mistake(f"the term {name!r} is not of the type Data Category", section, key, "categories")
+
+
+def _is_category(world: World, planned: Plan, name: str) -> bool:
+    """One that does not exist yet is made as a category."""
+    type_name: str | None = built_in.CATEGORY_TYPE
+    if name in planned.terms:
+        type_name = planned.terms[name].get("type")
+    elif name in world.terms and name not in planned.removed["terms"]:
+        type_name = world.terms[name].type.name
+    while type_name in planned.type_parents:
+        type_name = planned.type_parents[type_name]
+    return type_name == built_in.CATEGORY_TYPE
 
 
 def _check_assets(planned: Plan) -> None:
     kinds = _with_built_in(planned.attribute_kinds)
-    types = {*built_in.ASSET_TYPES, *planned.type_parents}
     for key, asset in planned.assets.items():
-        if "type" in asset and asset["type"] not in types:
-            raise mistake(
-                f"{asset['type']!r} is not an asset type; declare it under asset_types", "assets", key, "type"
-            )
+        if "type" in asset:
+            _check_type(asset["type"], planned, "assets", key)
         _check_owners(asset.get("responsibilities", ()), "assets", key)
-        _check_term_names(asset.get("terms", ()), "assets", key, "terms")
         attributes = asset.get("attributes", {})
         for name, given in attributes.items():
             if name not in kinds:
@@ -210,6 +261,7 @@ def _check_ids(world: World, planned: Plan) -> None:
     taken: set[str] = set()
     sections: list[tuple[str, Mapping[str, Any], dict[str, Asset]]] = [
         ("terms", planned.terms, world.terms),
+        ("data_attributes", planned.data_attributes, world.data_attributes),
         ("assets", planned.assets, world.assets),
     ]
     for section, specs, present in sections:

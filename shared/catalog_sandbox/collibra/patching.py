@@ -1,11 +1,11 @@
 """Carries out a checked plan as the edits that people would have made."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from catalog_sandbox.collibra import operating_model as built_in
 from catalog_sandbox.collibra.editor import Editor
-from catalog_sandbox.collibra.estate import AssetSpec, CommunitySpec, DomainSpec, OwnerSpec, TermSpec
+from catalog_sandbox.collibra.estate import AssetSpec, CommunitySpec, DataAttributeSpec, DomainSpec, OwnerSpec, TermSpec
 from catalog_sandbox.collibra.model import Asset, AssetType, Domain, Organization
 from catalog_sandbox.collibra.patch_plan import Plan
 
@@ -15,7 +15,7 @@ class Patcher:
         self._edit = editor
         self._world = editor.world
         self._plan = plan
-        specs: list[Mapping[str, Any]] = [*plan.terms.values(), *plan.assets.values()]
+        specs: list[Mapping[str, Any]] = [*plan.terms.values(), *plan.data_attributes.values(), *plan.assets.values()]
         self._claimed_ids = {spec.get("id") for spec in specs}
 
     def apply(self) -> None:
@@ -26,6 +26,7 @@ class Patcher:
         world.declare_types(plan.type_parents)
         self._apply_organizations()
         self._apply_terms()
+        self._apply_data_attributes()
         self._vacate(world.assets, plan.assets, plan.removed["assets"])
         for key, spec in plan.assets.items():
             self._apply_asset(key, spec)
@@ -62,34 +63,60 @@ class Patcher:
                 del world.communities[name]
 
     def _apply_terms(self) -> None:
-        world = self._world
         specs = self._plan.terms
+        self._place_all(self._world.terms, specs, self._plan.removed["terms"], self._place_term)
+        for key, spec in specs.items():
+            self._describe_term(self._world.terms[key], spec)
+
+    def _apply_data_attributes(self) -> None:
+        present = self._world.data_attributes
+        specs = self._plan.data_attributes
+        self._place_all(present, specs, self._plan.removed["data_attributes"], self._place_data_attribute)
+        for key, spec in specs.items():
+            self._assign_terms(present[key], spec)
+            self._edit.set_hidden(present[key], spec.get("hidden", False))
+
+    def _place_all(
+        self,
+        present: dict[str, Asset],
+        specs: Mapping[str, Any],
+        removed: list[str],
+        place: Callable[[str, Any], Asset],
+    ) -> None:
         reimported = {}
         for key in specs:
-            old = world.terms.get(key)
+            old = present.get(key)
             if old and old.id not in self._claimed_ids:
                 reimported[key] = list(old.outgoing.values())
-        self._vacate(world.terms, specs, self._plan.removed["terms"])
+        self._vacate(present, specs, removed)
         for key, spec in specs.items():
-            self._place_term(key, spec.get("id"))
-        # The estate names a term by its key, so whatever held the old one holds its successor.
+            place(key, spec)
+        # The estate names these by their keys, so whatever held the old one holds its successor.
         for key, relations in reimported.items():
             for relation in relations:
-                held = any(each.source is world.terms[key] for each in relation.target.incoming)
-                if relation.target.id in world.index.by_id and not held:
-                    self._edit.relate(world.terms[key], relation.type, relation.target)
-        for key, spec in specs.items():
-            self._describe_term(world.terms[key], spec)
+                held = any(
+                    each.source is present[key] and each.type is relation.type for each in relation.target.incoming
+                )
+                if relation.target.id in self._world.index.by_id and not held:
+                    self._edit.relate(present[key], relation.type, relation.target)
 
-    def _place_term(self, key: str, term_id: str | None) -> Asset:
+    def _place_data_attribute(self, name: str, spec: DataAttributeSpec) -> Asset:
+        world = self._world
+        domain = world.domain(spec.get("domain", built_in.DATA_ATTRIBUTES_DOMAIN))
+        asset_type = world.asset_types["Data Attribute"]
+        world.data_attributes[name] = self._place(spec.get("id"), name, name, asset_type, domain)
+        return world.data_attributes[name]
+
+    def _place_term(self, key: str, spec: TermSpec) -> Asset:
         glossary, _, name = key.partition(".")
         world = self._world
-        world.terms[key] = self._place(term_id, name, name, world.asset_types["Business Term"], world.domain(glossary))
+        asset_type = world.asset_types[spec.get("type", built_in.TERM_TYPE)]
+        world.terms[key] = self._place(spec.get("id"), name, name, asset_type, world.domain(glossary))
         return world.terms[key]
 
     def _describe_term(self, term: Asset, spec: TermSpec) -> None:
-        definition = spec.get("definition")
-        self._edit.set_values(term, self._world.attribute_types["Definition"], [definition] if definition else [])
+        for name, text in (("Definition", spec.get("definition")), ("Description", spec.get("description"))):
+            self._edit.set_values(term, self._world.attribute_types[name], [text] if text else [])
         self._set_terms(term, built_in.GROUPS, spec.get("inherits", ()))
         self._edit.set_hidden(term, spec.get("hidden", False))
 
@@ -109,8 +136,10 @@ class Patcher:
             edit.set_values(asset, world.attribute_types[name], values)
         if asset.responsibilities or "responsibilities" in spec:
             self._set_owners(asset, spec.get("responsibilities", ()))
-        if asset.incoming or "terms" in spec:
-            self._set_terms(asset, built_in.REPRESENTS, spec.get("terms", ()))
+        if asset.incoming or "terms" in spec or "categories" in spec:
+            self._assign_terms(asset, spec)
+        if asset.incoming or "data_attributes" in spec:
+            self._set_data_attributes(asset, spec.get("data_attributes", ()))
 
     def _vacate(self, present: dict[str, Asset], specs: Mapping[str, Any], removed: Iterable[str]) -> None:
         """Frees each key that loses its asset. An asset whose ID turns up under another key is only renamed."""
@@ -132,8 +161,20 @@ class Patcher:
             pass
         return asset_id
 
-    def _set_terms(self, target: Asset, relation: str, names: Iterable[str]) -> None:
-        terms = [self._world.terms.get(name) or self._place_term(name, None) for name in dict.fromkeys(names)]
+    def _assign_terms(self, target: Asset, spec: AssetSpec | DataAttributeSpec) -> None:
+        self._set_terms(target, built_in.CATEGORIZES, spec.get("categories", ()), built_in.CATEGORY_TYPE)
+        self._set_terms(target, built_in.REPRESENTS, spec.get("terms", ()))
+
+    def _set_data_attributes(self, target: Asset, names: Iterable[str]) -> None:
+        present = self._world.data_attributes
+        sources = [present.get(name) or self._place_data_attribute(name, {}) for name in dict.fromkeys(names)]
+        self._edit.set_sources(target, self._world.relation_types[built_in.REPRESENTS_COLUMN], sources)
+
+    def _set_terms(
+        self, target: Asset, relation: str, names: Iterable[str], new_type: str = built_in.TERM_TYPE
+    ) -> None:
+        present = self._world.terms
+        terms = [present.get(name) or self._place_term(name, {"type": new_type}) for name in dict.fromkeys(names)]
         self._edit.set_sources(target, self._world.relation_types[relation], terms)
 
     def _set_owners(self, resource: Asset | Organization, specs: Iterable[OwnerSpec]) -> None:

@@ -50,6 +50,7 @@ class World:
         self.history = History()
         self.assets: dict[str, Asset] = {}
         self.terms: dict[str, Asset] = {}
+        self.data_attributes: dict[str, Asset] = {}
         self.roles = Register(Role, self.now_ms, built_in.ROLES)
         self.statuses = Register(Status, self.now_ms, built_in.STATUSES)
         self.tags = Register(Tag, self.now_ms)
