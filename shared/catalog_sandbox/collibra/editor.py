@@ -36,6 +36,8 @@ _FIELDS = {
     "score": ("OTHERS", "articulationScore"),
     "parent": ("OTHERS", "community"),
 }
+_RESOURCE_KINDS = {"ATTRIBUTE": "Attribute", "TAGS": "Tag", "RATING": "Rating", "COMMENT": "Comment"}
+"""The API's resource types include these, so a filter for assets may well leave such activities out."""
 
 
 class Editor:
@@ -99,6 +101,9 @@ class Editor:
                 self._log("DELETE", "RATING", asset, asset, rating=old)
             else:
                 self._log("UPDATE", "RATING", asset, asset, rating=rating)
+
+    def comment(self, asset: Asset) -> None:
+        self._log("ADD", "COMMENT", asset, asset)
 
     def set_tags(self, asset: Asset, tags: tuple[Tag, ...]) -> None:
         old = asset.tags
@@ -178,8 +183,8 @@ class Editor:
         for row in unwanted:
             asset.attributes = tuple(each for each in asset.attributes if each is not row)
             del self.world.index.by_attribute[row.id]
-            # Its own ID leads nowhere now, so this one is logged against the asset.
-            self._log("DELETE", "ATTRIBUTE", asset, asset, kind=kind)
+            affected = row if self.world.quirks.removals_name_only_the_attribute else asset
+            self._log("DELETE", "ATTRIBUTE", affected, asset, kind=kind)
         for value in new:
             at = self._after(asset.attributes)
             row = Attribute(self.world.new_id(), at, at, attribute_type, value)
@@ -200,7 +205,7 @@ class Editor:
         for key, detail in details.items():
             description[key] = mention(detail) if isinstance(detail, Node) else detail
         contexts = (affected.source, context) if isinstance(affected, Relation) else (context,)
-        kind = "Attribute" if category == "ATTRIBUTE" else type(affected).__name__
+        kind = _RESOURCE_KINDS.get(category, type(affected).__name__)
         self.world.history.add(
             Activity(
                 self.world.new_id(), self._now, self._user, self._call_id, verb, category, kind, description, contexts

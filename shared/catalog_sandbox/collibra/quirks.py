@@ -31,3 +31,7 @@ class Quirks:
     """The activity for a move of a domain or community holds no ID."""
     date_header_error: float = 0.0
     """Seconds by which the `Date` header is ahead of the clock that dates the history, as a proxy's might be."""
+    removals_name_only_the_attribute: bool = False
+    """The activity for a removed attribute holds that attribute's ID, which leads nowhere, and not its asset's."""
+    history_filter_refusal: int | None = None
+    """The status, such as 400, with which it refuses to filter its history by category."""

@@ -121,6 +121,8 @@ class Rest:
 
     def _activities(self, parameters: Parameters) -> Json:
         parameters.refuse_unmodelled("taskId", "involvedPeopleIds", "involvedRoleIds", "performedByRoleIds")
+        if parameters.texts("categories") and (status := self._world.quirks.history_filter_refusal):
+            raise Refused(status, "invalidInput", "Activities cannot be filtered by these categories.")
         if not _CATEGORIES.issuperset(parameters.texts("categories")):
             raise invalid(f"categories must be among {', '.join(sorted(_CATEGORIES))}.")
         found = self._world.history.between(parameters.number("startDate", -1), parameters.number("endDate", 2**63))

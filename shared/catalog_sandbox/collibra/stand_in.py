@@ -12,6 +12,7 @@ from catalog_sandbox.collibra import auth, estate, graph, rest
 from catalog_sandbox.collibra.editor import Editor
 from catalog_sandbox.collibra.patch_plan import plan
 from catalog_sandbox.collibra.patching import Patcher
+from catalog_sandbox.collibra.timeouts import Timeouts
 from catalog_sandbox.collibra.wire import Call, Exchange, Handler, Refused, Request, Response, Server
 from catalog_sandbox.collibra.world import World
 from catalog_sandbox.gate import Failed, Gate
@@ -27,6 +28,7 @@ class CollibraStandIn:
         """Seconds by which its clock is ahead of everybody else's. That clock dates its history and its answers."""
         self.sends_date = True
         """A proxy may drop the `Date` header."""
+        self.timeouts = Timeouts()
         self.observers: list[Callable[[Exchange], None]] = []
         """Called with each request and its answer, just before that is sent."""
         self._gate = gate
@@ -76,6 +78,11 @@ class CollibraStandIn:
         """Returns the IDs of the assets and terms that it added, changed or removed."""
         return self._apply(merge_patch, user_name=editor or "steward")
 
+    def comment(self, full_name: str) -> None:
+        """Leaves an activity in the asset's history that changes nothing in it."""
+        with self._lock:
+            Editor(self._world, "steward").comment(self._world.assets[full_name])
+
     def export(self) -> dict[str, Any]:
         with self._lock:
             return {"collibra": estate.export(self._world)}
@@ -108,7 +115,7 @@ class CollibraStandIn:
                 return call.answer()
 
         try:
-            return Response(200, self._gate.serve(kind, answer, call.paths))
+            return self.timeouts.applied_to(request, Response(200, self._gate.serve(kind, answer, call.paths)))
         except Refused as refusal:
             return refusal.response
         except Failed as failure:

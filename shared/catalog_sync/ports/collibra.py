@@ -5,10 +5,12 @@ from typing import NamedTuple, Protocol
 
 from catalog_sync.rules.model.collibra import (
     Activity,
+    ActivityPage,
     Asset,
     AssetName,
     AttributeType,
     AttributeValue,
+    Bookmark,
     Holder,
     Needs,
     RelationType,
@@ -32,11 +34,19 @@ class Collibra(Protocol):
     def identify(self, ids: Collection[str]) -> list[AssetName]:
         """The visible assets that have one of these IDs, or hold an attribute that has."""
 
+    def names_by_id(self, ids: Collection[str]) -> list[AssetName]:
+        """The visible assets that have one of these IDs. It saves a call where none can be an attribute's."""
+
     def names(self, type_ids: Collection[str], prefixes: Collection[str] = (), after: str = "") -> Iterator[AssetName]:
         """Assets of these exact types, by ID from `after` on; with prefixes, only those whose name starts with one."""
 
-    def names_within(self, container_ids: Collection[str], type_ids: Collection[str]) -> Iterator[AssetName]:
-        """Assets of these exact types in these domains or communities, at any depth. Other IDs are ignored."""
+    def names_within(
+        self, container_ids: Collection[str], type_ids: Collection[str], after: str = ""
+    ) -> Iterator[AssetName]:
+        """Assets of these exact types in these domains or communities, at any depth. Other IDs are ignored.
+
+        They come by ID, from `after` on.
+        """
 
     def assets(self, full_names: Collection[str], parents: Collection[str], needs: Needs) -> list[Asset]:
         """The assets with one of `full_names`, and those whose name is one of `parents`, `>`, and more.
@@ -58,6 +68,9 @@ class Collibra(Protocol):
 
     def activities(self, start: float, end: float) -> Iterator[list[Activity]]:
         """Page by page. Both ends are included, and all times are by Collibra's clock."""
+
+    def activity_page(self, start: float, end: float, size: int, after: Bookmark | None) -> ActivityPage:
+        """One page of `activities`, of 50 to 1,000 rows. A bookmark is good for the same times, at any size."""
 
     def clock_offset(self) -> ClockOffset | None:
         """As the latest answer of its REST API showed it; None if that did not. It makes no call."""

@@ -25,6 +25,10 @@ class Stale(Unavailable):
     """The thing changed since we read it (412, or an aborted write). Nothing was written."""
 
 
+class TimedOut(Unavailable):
+    """A read was given up on, by either side. A smaller one may get through."""
+
+
 class Throttled(Unavailable):
     """Our own pacing had no room. Nothing was sent."""
 

@@ -36,7 +36,8 @@ def test_1000_ids_are_identified_together(collibra, client, gate):
     found = client.identify([*map(str.upper, known.values()), str(uuid.uuid4()), "not an ID"])
     assert {each.full_name: each.id for each in found} == known
     assert client.identify([]) == []
-    assert gate.counts() == {"collibra.read": 2}  # The second shows that the first was whole.
+    # The second shows that the first was whole, and the third asks whether the unknown ID is an attribute's.
+    assert gate.counts() == {"collibra.read": 3}
 
 
 def test_names_are_paged_by_key_and_come_once_under_overlapping_prefixes(collibra, client, gate, monkeypatch):

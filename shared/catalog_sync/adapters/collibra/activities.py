@@ -5,9 +5,18 @@ import math
 import re
 from collections.abc import Iterator
 
-from catalog_sync.adapters.collibra.rest import offset_pages
+from catalog_sync.adapters.collibra.rest import PAGE
 from catalog_sync.adapters.collibra.session import Json, Session
-from catalog_sync.rules.model.collibra import Activity
+from catalog_sync.ports.errors import COLLIBRA, Forbidden, Refused, Unavailable
+from catalog_sync.rules.model.collibra import Activity, ActivityPage, Bookmark, Named
+
+CATEGORIES = ("ATTRIBUTE", "RELATION", "STATUS", "TAGS", "RATING", "RESPONSIBILITY", "OTHERS")
+"""No category is named for new, renamed, moved and deleted assets, which leaves OTHERS.
+
+There is no filter by resource as well, because Collibra does not say which resource a tag, a rating or an owner is.
+"""
+_ROWS_READ_AGAIN = 10
+_MAX_RESTARTS = 2
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _BUILT_IN = "00000000-0000-0000-"
@@ -17,15 +26,58 @@ _NEVER_ASSETS = ("User", "UserGroup", "Role", "Status")
 _KEYS_OF_OTHER_THINGS = ("role", "coRole", "people", "kind")
 
 
-def read_activities(session: Session, start: float, end: float) -> Iterator[list[Activity]]:
-    first = math.floor(start * 1000)
-    last = math.ceil(end * 1000)
-    # A millisecond more on each side, since Collibra does not say whether it includes the ends.
-    window = {"startDate": max(first - 1, 0), "endDate": last + 1}
-    for page in offset_pages(session, "/activities", window):
-        activities = [_activity(row) for row in page if first <= row["timestamp"] <= last]
-        if activities:
-            yield activities
+class History:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._can_filter = True
+
+    def pages(self, start: float, end: float) -> Iterator[list[Activity]]:
+        after = None
+        while True:
+            page = self.page(start, end, PAGE, after)
+            if page.activities:
+                yield page.activities
+            if page.following is None:
+                return
+            after = page.following
+
+    def page(self, start: float, end: float, size: int, after: Bookmark | None) -> ActivityPage:
+        """Offsets shift when rows come or go, so each page starts a little early, and looks for the last row read."""
+        first = math.floor(start * 1000)
+        last = math.ceil(end * 1000)
+        after = after or Bookmark(0, "")
+        offset = max(after.offset - _ROWS_READ_AGAIN, 0)
+        # A millisecond more on each side, since Collibra does not say whether it includes the ends.
+        rows = self._rows({"startDate": max(first - 1, 0), "endDate": last + 1, "offset": offset, "limit": size})
+        ids = [row["id"] for row in rows]
+        unread = rows
+        if after.last_id in ids:
+            unread = rows[ids.index(after.last_id) + 1 :]
+        elif offset and after.restarts < _MAX_RESTARTS:
+            return ActivityPage([], Bookmark(0, "", after.restarts + 1))
+        activities = [_activity(row) for row in unread if first <= row["timestamp"] <= last]
+        if len(rows) < size:
+            return ActivityPage(activities, None)
+        if not unread:
+            raise Unavailable(COLLIBRA, "/activities gave the same page twice.")
+        return ActivityPage(activities, Bookmark(offset + len(rows), ids[-1], after.restarts))
+
+    def _rows(self, parameters: Json) -> list[Json]:
+        if self._can_filter:
+            try:
+                return self._read(parameters | {"categories": CATEGORIES})
+            except Forbidden:
+                raise
+            except Refused:
+                pass
+        rows = self._read(parameters)
+        # Only now is it plain that the filter was the cause.
+        self._can_filter = False
+        return rows
+
+    def _read(self, parameters: Json) -> list[Json]:
+        rows: list[Json] = self._session.page("/activities", parameters)["results"]
+        return rows
 
 
 def _activity(row: Json) -> Activity:
@@ -39,7 +91,18 @@ def _activity(row: Json) -> Activity:
         row["timestamp"] / 1000,
         frozenset(each for each in _mentioned(description) if not each.startswith(_BUILT_IN)),
         frozenset(_owners_changed_on(description)),
+        _removed_attribute(description) if row.get("activityType") == "DELETE" else None,
     )
+
+
+def _removed_attribute(description: object) -> Named | None:
+    match description:
+        case {"affected": {"type": kind}} if kind in _ASSETS:
+            return None
+        case {"affected": {"id": str(key)} as affected, **others}:
+            if "kind" in others or str(affected.get("type")).endswith("Attribute"):
+                return Named(key.lower(), str(affected.get("name") or ""))
+    return None
 
 
 def _mentioned(description: object) -> Iterator[str]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from catalog_sync.adapters.collibra import organization, rest, rows
-from catalog_sync.adapters.collibra.activities import read_activities
+from catalog_sync.adapters.collibra.activities import History
 from catalog_sync.adapters.collibra.graph import VALUES_PER_FILTER, Graph, Shape, id_in
 from catalog_sync.adapters.collibra.scores import Scores, read_scores
 from catalog_sync.adapters.collibra.session import Json, Session
@@ -15,10 +15,12 @@ from catalog_sync.ports.pacing import Clock, current_meter
 from catalog_sync.rules.model.collibra import (
     DEFINITION_ATTRIBUTE,
     Activity,
+    ActivityPage,
     Asset,
     AssetName,
     AttributeType,
     AttributeValue,
+    Bookmark,
     Holder,
     Named,
     Needs,
@@ -46,6 +48,7 @@ class CollibraClient:
     def __init__(self, url: str, credentials: Callable[[], Mapping[str, str]], clock: Clock, timeout: float) -> None:
         self._session = Session(url, credentials, clock, timeout)
         self._graph = Graph(self._session)
+        self._history = History(self._session)
 
     @_understood()
     def vocabulary(self) -> Vocabulary:
@@ -57,12 +60,20 @@ class CollibraClient:
 
     @_understood()
     def identify(self, ids: Collection[str]) -> list[AssetName]:
-        found: dict[str, AssetName] = {}
-        for batch in in_chunks(_uuids(ids), VALUES_PER_FILTER):
-            where = {"_or": [id_in(batch), {"attributes": {"any": id_in(batch)}}]}
-            for row in self._graph.rows("assets", where, _NAME_ONLY):
+        # Two queries, because a database that is given an OR of the two may scan every asset.
+        found = {asset.id: asset for asset in self.names_by_id(ids)}
+        others = [each for each in _uuids(ids) if each not in found]
+        for batch in in_chunks(others, VALUES_PER_FILTER):
+            for row in self._graph.rows("assets", {"attributes": {"any": id_in(batch)}}, _NAME_ONLY):
                 found[row["id"]] = rows.asset_name(row)
         return list(found.values())
+
+    @_understood()
+    def names_by_id(self, ids: Collection[str]) -> list[AssetName]:
+        found: list[AssetName] = []
+        for batch in in_chunks(_uuids(ids), VALUES_PER_FILTER):
+            found += map(rows.asset_name, self._graph.rows("assets", id_in(batch), _NAME_ONLY))
+        return found
 
     def names(self, type_ids: Collection[str], prefixes: Collection[str] = (), after: str = "") -> Iterator[AssetName]:
         if type_ids:
@@ -70,12 +81,14 @@ class CollibraClient:
             with _understood():
                 yield from map(rows.asset_name, self._under(prefixes, where, _NAME_ONLY))
 
-    def names_within(self, container_ids: Collection[str], type_ids: Collection[str]) -> Iterator[AssetName]:
+    def names_within(
+        self, container_ids: Collection[str], type_ids: Collection[str], after: str = ""
+    ) -> Iterator[AssetName]:
         if type_ids and (ids := _uuids(container_ids)):
             with _understood():
                 parents = organization.with_communities_below(self._graph, ids)
                 where = {"type": id_in(type_ids), "domain": {"_or": [id_in(ids), {"parent": id_in(parents)}]}}
-                yield from map(rows.asset_name, self._graph.rows("assets", where, _NAME_ONLY))
+                yield from map(rows.asset_name, self._graph.rows("assets", where | _ids_after(after), _NAME_ONLY))
 
     @_understood()
     def assets(self, full_names: Collection[str], parents: Collection[str], needs: Needs) -> list[Asset]:
@@ -125,7 +138,11 @@ class CollibraClient:
 
     def activities(self, start: float, end: float) -> Iterator[list[Activity]]:
         with _understood():
-            yield from read_activities(self._session, start, end)
+            yield from self._history.pages(start, end)
+
+    @_understood()
+    def activity_page(self, start: float, end: float, size: int, after: Bookmark | None) -> ActivityPage:
+        return self._history.page(start, end, size, after)
 
     def clock_offset(self) -> ClockOffset | None:
         return self._session.clock_offset
@@ -183,6 +200,7 @@ def _asset(row: Json, inherited_owners: tuple[Owner, ...], scores: Scores) -> As
         *rows.name_fields(row),
         status=row["status"] and row["status"]["name"],
         attributes=rows.attributes(row),
+        attribute_ids=tuple(each["id"] for each in row.get("attributes", ())),
         tags=tuple(sorted(tag["name"] for tag in row.get("tags", ()))),
         owners=rows.owners(row),
         inherited_owners=inherited_owners,

@@ -94,6 +94,8 @@ class Asset(AssetName):
     inherited_owners: tuple[Owner, ...] = ()
     """For each role, the owners of the nearest domain or community that has any, in the order they were assigned."""
     terms: tuple[HeldTerm, ...] = ()
+    attribute_ids: tuple[str, ...] = field(default=(), kw_only=True, compare=False)
+    """The IDs of the attributes themselves, which are all that the history may say of a removal."""
     score: float | None = None
     rating: float | None = None
     """This is None when nobody has rated it."""
@@ -136,3 +138,23 @@ class Activity:
     """Every UUID in it that could be an asset's or an attribute's."""
     owners_changed_on: frozenset[str] = frozenset()
     """The domains and communities whose responsibilities it may have changed."""
+    removed_attribute: Named | None = None
+    """The attribute that it removed, where it does not name the asset. Collibra no longer knows whose that was."""
+
+
+@dataclass(frozen=True)
+class Bookmark:
+    """Where a listing of activities goes on."""
+
+    offset: int
+    """How many have been read."""
+    last_id: str
+    restarts: int = 0
+    """How often the listing was begun again, because its rows had shifted."""
+
+
+@dataclass(frozen=True)
+class ActivityPage:
+    activities: list[Activity]
+    following: Bookmark | None
+    """This is None on the last page."""
