@@ -76,7 +76,7 @@ class History:
         return rows
 
     def _read(self, parameters: Json) -> list[Json]:
-        rows: list[Json] = self._session.page("/activities", parameters)["results"]
+        rows: list[Json] = self._session.page("/activities", parameters, retry_timeouts=False)["results"]
         return rows
 
 

@@ -4,16 +4,20 @@ It cuts off every list at its limit without a word, and refuses a query whose li
 nodes. So nested lists get small limits, the page gets what is left, and any list that comes back full is read again.
 
 An instance might also have a lower limit of its own. So a list counts as whole only if we know that a longer one
-could have come.
+could have come. `listings.py` does the paging, and deals with timeouts.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
 from typing import Literal
 
+from catalog_sync.adapters.collibra.listings import Listing, QuerySize
 from catalog_sync.adapters.collibra.session import Json, Session
 from catalog_sync.parallel import in_chunks
-from catalog_sync.ports.errors import COLLIBRA, Unavailable
+from catalog_sync.ports.errors import COLLIBRA, TimedOut, Unavailable
 
 NODE_BUDGET = 100_000
 MAX_LIST_LENGTH = 5000
@@ -81,6 +85,7 @@ class Graph:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._longest_seen: dict[str, int] = {}
+        self._sizes: dict[tuple[str, ...], QuerySize] = defaultdict(QuerySize)
 
     def rows(self, root: Root, where: Json, shape: Shape) -> Iterator[Json]:
         for page in self.pages(root, where, shape):
@@ -90,7 +95,7 @@ class Graph:
         self, root: Root, where: Json, shape: Shape, keep: Callable[[Json], bool] = lambda _: True
     ) -> Iterator[list[Json]]:
         limit = min(MAX_LIST_LENGTH, NODE_BUDGET // shape.nodes())
-        for page in self._pages(root, lambda paged: self._query(root, paged, shape, limit), where, limit):
+        for page in self._pages(root, shape.text(), partial(self._query, root, shape), where, limit):
             kept = list(filter(keep, page))
             self.complete(root, kept, shape.lists)
             yield kept
@@ -104,34 +109,43 @@ class Graph:
             fair_share = (NODE_BUDGET // len(full) - 1) // nested.nodes_each()
             longer = replace(nested, limit=min(MAX_LIST_LENGTH, max(fair_share, 4 * nested.limit)))
             for batch in in_chunks(full, NODE_BUDGET // Shape(lists=(longer,)).nodes()):
-                for row, items in zip(batch, self._lists(root, batch, longer), strict=True):
-                    if self._may_be_cut(nested.name, items, longer.limit):
-                        row[nested.name] = self._page_through(root, row, nested)
+                whole = self._whole_lists(root, batch, longer)
+                for row in batch:
+                    if row["id"] in whole:
+                        row[nested.name] = whole[row["id"]]
                     else:
-                        row[nested.name] = items
+                        row[nested.name] = self._page_through(root, row, nested)
+
+    def _whole_lists(self, root: Root, rows: Sequence[Json], nested: Nested) -> dict[str, list[Json]]:
+        """By row, those that can be had in one piece."""
+        ids = {row["id"] for row in rows}
+        read = partial(self._query, root, Shape(lists=(nested,)))
+        try:
+            answer = list(chain.from_iterable(self._pages(root, nested.name, read, id_in(ids), len(ids))))
+        except TimedOut:
+            return {}
+        found = {row["id"]: row[nested.name] for row in answer}
+        if found.keys() != ids:
+            raise vanished(root)
+        return {key: items for key, items in found.items() if not self._may_be_cut(nested.name, items, nested.limit)}
 
     def _page_through(self, root: Root, row: Json, nested: Nested) -> list[Json]:
-        def read(where: Json | None) -> list[Json]:
-            return self._lists(root, [row], replace(nested, limit=MAX_LIST_LENGTH, where=where))[0]
+        def read(where: Json, limit: int, retry_timeouts: bool) -> list[Json]:
+            shape = Shape(lists=(replace(nested, limit=limit, where=where),))
+            answer = self._query(root, shape, id_in([row["id"]]), 1, retry_timeouts)
+            if [each["id"] for each in answer] != [row["id"]]:
+                raise vanished(root)
+            return list(answer[0][nested.name])
 
-        items = []
-        for page in self._pages(nested.name, read, nested.where, MAX_LIST_LENGTH):
-            items.extend(page)
-        return items
+        pages = self._pages(nested.name, nested.fields, read, nested.where or {}, MAX_LIST_LENGTH)
+        return list(chain.from_iterable(pages))
 
     def _pages(
-        self, name: str, read: Callable[[Json | None], list[Json]], where: Json | None, limit: int
+        self, name: str, fields: str, read: Callable[[Json, int, bool], list[Json]], where: Json, limit: int
     ) -> Iterator[list[Json]]:
-        page = read(where)
-        yield page
-        while self._may_be_cut(name, page, limit):
-            last = page[-1]["id"]
-            following = dict(where or {})
-            following["id"] = following.get("id", {}) | {"gt": last}
-            page = read(following)
-            if page and page[-1]["id"] == last:
-                raise Unavailable(COLLIBRA, "A GraphQL query gave the same page twice.")
-            yield page
+        """Queries for the same fields, with the same kind of filter, share what they learn about timeouts."""
+        size = self._sizes[name, fields, *sorted(where.keys() - {"id"})]
+        return Listing(name, read, partial(self._may_be_cut, name), limit, size, self._session.clock).pages(where)
 
     def _may_be_cut(self, name: str, items: list[Json], limit: int) -> bool:
         if len(items) < self._longest_seen.get(name, KNOWN_TO_FIT):
@@ -139,19 +153,11 @@ class Graph:
         self._longest_seen[name] = len(items)
         return True
 
-    def _lists(self, root: Root, rows: Sequence[Json], nested: Nested) -> list[list[Json]]:
-        ids = [row["id"] for row in rows]
-        answer = self._query(root, id_in(ids), Shape(lists=(nested,)), len(ids))
-        found = {row["id"]: row[nested.name] for row in answer}
-        if found.keys() != set(ids):
-            raise vanished(root)
-        return [found[each] for each in ids]
-
-    def _query(self, root: Root, where: Json | None, shape: Shape, limit: int) -> list[Json]:
+    def _query(self, root: Root, shape: Shape, where: Json, limit: int, retry_timeouts: bool) -> list[Json]:
         filters = {root: where} | {nested.name: nested.where for nested in shape.lists}
         declared = ", ".join(f"${name}: {_FILTER_TYPES[name]}" for name in filters)
         text = f"query ({declared}) {{rows: {root}(where: ${root}, order: {{id: asc}}, limit: {limit}) {shape.text()}}}"
-        return self._session.query(text, {name: value for name, value in filters.items() if value})
+        return self._session.query(text, {name: value for name, value in filters.items() if value}, retry_timeouts)
 
 
 def id_in(ids: Iterable[str]) -> Json:

@@ -1,5 +1,6 @@
 """Signed-in requests to Collibra. A read gives a whole answer or raises one of our errors."""
 
+import re
 from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias, TypeVar
 
@@ -10,12 +11,13 @@ from catalog_sync.adapters.collibra.http import checked_url, configured, is_pass
 from catalog_sync.adapters.collibra.sign_in import Grant, SignIn
 from catalog_sync.adapters.retries import with_retries
 from catalog_sync.ports.collibra import ClockOffset
-from catalog_sync.ports.errors import COLLIBRA, Absent, Forbidden, Refused, ServiceError, Unavailable
+from catalog_sync.ports.errors import COLLIBRA, Absent, Forbidden, Refused, ServiceError, TimedOut, Unavailable
 from catalog_sync.ports.pacing import Clock
 
 REST = "/rest/2.0"
 GRAPHQL = "/graphql/knowledgeGraph/v1"
 SHORT_WAIT_SECONDS = 5
+_SAYS_TIMEOUT = re.compile(r"timed?[ _-]?out", re.IGNORECASE)
 
 Json: TypeAlias = dict[str, Any]
 T = TypeVar("T")
@@ -30,12 +32,12 @@ class Session:
         self._url = checked_url(url)
         self._http = configured(requests.Session(), self._url)
         self._sign_in = SignIn(self._url, credentials, clock, timeout)
-        self._clock = clock
+        self.clock = clock
         self._timeout = timeout
         self.clock_offset: ClockOffset | None = None
         """As the latest answer to a REST read showed it."""
 
-    def page(self, path: str, parameters: Json) -> Json:
+    def page(self, path: str, parameters: Json, retry_timeouts: bool = True) -> Json:
         """One page of a REST list, with its `results`."""
 
         def read() -> Json:
@@ -44,59 +46,65 @@ class Session:
                 raise Unavailable(COLLIBRA, f"{REST}{path} answered with no list of results.")
             return answer
 
-        return self._retrying(read)
+        return self._retrying(read, retry_timeouts)
 
-    def query(self, text: str, variables: Json) -> list[Json]:
+    def query(self, text: str, variables: Json, retry_timeouts: bool = True) -> list[Json]:
         """The list that a GraphQL query calls `rows`."""
 
         def read() -> list[Json]:
             answer, grant = self._send("POST", GRAPHQL, json={"query": text, "variables": variables})
             if errors := answer.get("errors"):
-                kind = Refused if "ValidationError" in str(errors) else Unavailable
+                # How a timeout is worded is not documented, so any failure of a valid query may be one.
+                is_invalid = "ValidationError" in str(errors) and not _SAYS_TIMEOUT.search(str(errors))
+                kind = Refused if is_invalid else TimedOut
                 raise kind(COLLIBRA, f"A GraphQL query failed: {_complaint(answer, grant)}")
             rows = (answer.get("data") or {}).get("rows")
             if not isinstance(rows, list):
                 raise Unavailable(COLLIBRA, "A GraphQL query was answered with no data.")
             return rows
 
-        return self._retrying(read)
+        return self._retrying(read, retry_timeouts)
 
     def put(self, path: str, body: Json) -> list[Json] | None:
         """What is now stored there, if the answer lists it."""
         answer, _ = self._send("PUT", REST + path, json=body)
         return answer.get("items")
 
-    def _retrying(self, read: Callable[[], T]) -> T:
+    def _retrying(self, read: Callable[[], T], retry_timeouts: bool) -> T:
         wait = 0
 
-        def attempt() -> T | _AskedToWait:
+        def attempt() -> T | Unavailable:
             nonlocal wait
             if wait:
-                self._clock.sleep(wait)
+                self.clock.sleep(wait)
                 wait = 0
             try:
                 return read()
+            except TimedOut as error:
+                if retry_timeouts:
+                    raise
+                return error  # The caller will ask for less.
             except _AskedToWait as asked:
                 if asked.seconds > SHORT_WAIT_SECONDS:
                     return asked  # Returned so that it is not retried: a long wait belongs in the queue.
                 wait = asked.seconds
                 raise
 
-        outcome = with_retries(self._clock, attempt)
-        if isinstance(outcome, _AskedToWait):
+        outcome = with_retries(self.clock, attempt)
+        if isinstance(outcome, Unavailable):
             raise outcome
         return outcome
 
     def _send(self, method: str, path: str, **content: Any) -> tuple[Json, Grant]:
         grant = self._sign_in.grant()
-        sent = self._clock.now()
+        sent = self.clock.now()
         response = self._request(method, path, grant, content)
         if response.status_code == 401:
             grant = self._sign_in.grant(rejected=grant)
             response = self._request(method, path, grant, content)
         refuse_redirect(response)
         if method == "GET" and response.ok:
-            self.clock_offset = offset_of(response.headers.get("Date", ""), sent, self._clock.now())
+            self.clock_offset = offset_of(response.headers.get("Date", ""), sent, self.clock.now())
         try:
             answer = response.json()
         except ValueError:
@@ -114,14 +122,20 @@ class Session:
 
     def _request(self, method: str, path: str, grant: Grant, content: Json) -> requests.Response:
         with reaching(self._url):
-            return self._http.request(
-                method,
-                self._url + path,
-                headers={"Authorization": grant.header},
-                timeout=self._timeout,
-                allow_redirects=False,
-                **content,
-            )
+            try:
+                return self._http.request(
+                    method,
+                    self._url + path,
+                    headers={"Authorization": grant.header},
+                    timeout=self._timeout,
+                    allow_redirects=False,
+                    **content,
+                )
+            except requests.RequestException as error:
+                # An answer that stalls after its headers comes as a ConnectionError.
+                if isinstance(error, requests.ReadTimeout) or "Read timed out" in str(error):
+                    raise TimedOut(COLLIBRA, f"{path} did not answer in time ({self._timeout:g} s).") from None
+                raise
 
 
 def _failure(method: str, path: str, response: requests.Response, complaint: str) -> ServiceError:
@@ -132,7 +146,8 @@ def _failure(method: str, path: str, response: requests.Response, complaint: str
     if is_passing(response):
         wait = response.headers.get("Retry-After", "")
         if not wait.isdecimal() or len(wait) > 9:
-            return Unavailable(COLLIBRA, detail)
+            is_timeout = status in (408, 504) or _SAYS_TIMEOUT.search(complaint)
+            return TimedOut(COLLIBRA, detail) if is_timeout else Unavailable(COLLIBRA, detail)
         asked = _AskedToWait(COLLIBRA, detail)
         asked.seconds = int(wait)
         return asked
