@@ -47,4 +47,4 @@ options:
   # A build under your own service account must say where its logs go.
   logging: CLOUD_LOGGING_ONLY
 
-timeout: 5400s
+timeout: 9000s

@@ -3,9 +3,10 @@ locals {
   lasting_collections  = ["attributions", "configs", "conflicts", "edges", "id_links", "leases", "marks", "origins", "records", "state", "waiting"]
   expiring_collections = ["changes", "chunks", "problems", "runs", "tickets"]
 
-  # Queries use one of the other fields at a time (`first`, `second`, `tags`), which Firestore indexes by default.
+  # Each is a slow operation, so only fields that an index would harm are listed: `body` is large, and `expires` rises
+  # with time, which limits the rate of writes. Queries use `first`, `second` and `tags`, which are indexed by default.
   unindexed_fields = concat(
-    setproduct(concat(local.lasting_collections, local.expiring_collections), ["body", "format"]),
+    setproduct(concat(local.lasting_collections, local.expiring_collections), ["body"]),
     setproduct(local.expiring_collections, ["expires"]),
   )
 }
@@ -38,5 +39,12 @@ resource "google_firestore_field" "unindexed" {
   dynamic "ttl_config" {
     for_each = each.value[1] == "expires" ? [true] : []
     content {}
+  }
+
+  # Enabling a TTL takes ten minutes or more even on an empty database, and the provider gives up after twenty.
+  timeouts {
+    create = "60m"
+    update = "60m"
+    delete = "60m"
   }
 }

@@ -221,7 +221,7 @@ run "the_store_is_our_own_and_protected" {
   assert {
     condition = alltrue([
       for field in google_firestore_field.unindexed :
-      field.database == google_firestore_database.store.name && length(field.index_config[0].indexes) == 0 && contains(["body", "format", "expires"], field.field)
+      field.database == google_firestore_database.store.name && length(field.index_config[0].indexes) == 0 && contains(["body", "expires"], field.field)
     ])
     error_message = "Only fields that no query uses lose their indexes."
   }
@@ -232,6 +232,14 @@ run "the_store_is_our_own_and_protected" {
       (length(field.ttl_config) == 1) == (field.field == "expires")
     ])
     error_message = "`expires`, and no other field, is a TTL."
+  }
+
+  assert {
+    condition = alltrue([
+      for field in google_firestore_field.unindexed :
+      field.timeouts.create == "60m" && field.timeouts.update == "60m" && field.timeouts.delete == "60m"
+    ])
+    error_message = "A field operation may take longer than the provider's twenty minutes."
   }
 }
 

@@ -53,7 +53,7 @@ def test_each_collection_has_its_exemptions_and_those_that_expire_their_ttl(appl
     }
     fields = applied["defaults"].all("google_firestore_field").values()
     assert {(each["collection"], each["field"], bool(each["ttl_config"])) for each in fields} == {
-        *((collection, field, False) for collection in collections for field in ("body", "format")),
+        *((collection, "body", False) for collection in collections),
         *((collection, "expires", True) for collection in expiring),
     }
 
