@@ -14,6 +14,11 @@ locals {
       read     = ["bigquery.datasets.get", "bigquery.tables.get", "dataplex.entries.get"]
       write    = ["bigquery.tables.update", "dataplex.entries.update"]
     }
+    overview = {
+      projects = var.data_projects
+      read     = []
+      write    = ["dataplex.entryGroups.useOverviewAspect"]
+    }
     dataset_descriptions = {
       projects = var.dataset_descriptions ? var.data_projects : []
       read     = []

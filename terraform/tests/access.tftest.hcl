@@ -127,7 +127,7 @@ run "by_default_only_the_main_job_is_granted" {
     condition = google_project_iam_custom_role.this["example.com:finance runtime"].permissions == toset([
       "bigquery.datasets.get", "bigquery.tables.get", "bigquery.tables.update", "dataplex.aspectTypes.get",
       "dataplex.aspectTypes.list", "dataplex.aspectTypes.use", "dataplex.entries.get", "dataplex.entries.update",
-      "resourcemanager.projects.get",
+      "dataplex.entryGroups.useOverviewAspect", "resourcemanager.projects.get",
     ])
     error_message = "A data project's role must hold no right over data, ACLs, glossaries or lineage."
   }

@@ -29,7 +29,10 @@ READS = {
 WRITES = {
     "update_dataset": {DATA: "bigquery.datasets.get bigquery.datasets.update"},
     "update_table": {DATA: "bigquery.tables.get bigquery.tables.update"},
-    "update_entry": {DATA: "dataplex.entries.update", TYPES: "dataplex.aspectTypes.use"},
+    "update_entry": {
+        DATA: "dataplex.entries.update dataplex.entryGroups.useOverviewAspect",
+        TYPES: "dataplex.aspectTypes.use",
+    },
     "create_entry_link": {
         DATA: "dataplex.entryLinks.create dataplex.entryGroups.useDefinitionEntryLink dataplex.entries.link",
         GLOSSARY: "dataplex.glossaryTerms.use",

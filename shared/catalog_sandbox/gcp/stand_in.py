@@ -32,10 +32,11 @@ class GoogleStandIn:
         self._world = World(lambda: gate.now(), lag_s)
         self._server: Server | None = None
         self.on_own_write: list[Callable[[Json], None]] = []
-        """Called with the audit entry of each write to a table, an entry or a link that came over the wire."""
+        """Called with the audit entry of each write to a table or an entry that came over the wire."""
         self.denied = self._world.projects.denied
         """Add (project ID, permission) pairs that the caller lacks."""
         self.kind_refusals = self._world.kind_refusals
+        self.catalog_switches = self._world.catalog_switches
         self.glossary_limits = GlossaryLimits()
         self.lineage = Lineage(self._world)
 

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from google.protobuf.struct_pb2 import Struct
 
 from catalog_sandbox.gcp import names, templates
+from catalog_sandbox.gcp.catalog.switches import CatalogSwitches
 from catalog_sandbox.gcp.model import ALWAYS, Aspect, AspectType, Glossary, Json, KindRefusals, Link, Node, Resource
 from catalog_sandbox.gcp.names import Dotted
 from catalog_sandbox.gcp.projects import Projects
@@ -22,6 +23,7 @@ class World:
         self.resources: dict[str, Resource] = {}
         self.links: dict[tuple[str, str, str, str], Link] = {}
         self.kind_refusals = KindRefusals()
+        self.catalog_switches = CatalogSwitches()
         self.own_writes: list[Json] = []
         """The audit entries of the call being served."""
         self.serials = itertools.count(1)

@@ -6,7 +6,7 @@ from google.cloud import dataplex_v1
 from grpc import StatusCode
 
 from catalog_sandbox.gcp import names, templates
-from catalog_sandbox.gcp.model import AspectType
+from catalog_sandbox.gcp.model import AspectType, Json
 from catalog_sandbox.gcp.names import Dotted
 from catalog_sandbox.gcp.projects import SYSTEM_PROJECT
 from catalog_sandbox.gcp.rpc import Message, Methods, Refused, not_found, page, set_time
@@ -14,8 +14,19 @@ from catalog_sandbox.gcp.world import World
 
 NAME = re.compile(rf"{names.LOCATION}/aspectTypes/([A-Za-z0-9_-]+)")
 
-_OVERVIEW = Dotted(SYSTEM_PROJECT, "global", "overview")
-_SYSTEM_TYPES = {_OVERVIEW: AspectType(_OVERVIEW, 0, {}, templates.from_estate({"content": "richText"}, ""), 0)}
+_SYSTEM_FIELDS: dict[str, Json] = {
+    "overview": {"content": "richText", "contentType": "string", "links": "array", "userManaged": "bool"},
+    "guidelines": {"instructions": "string", "userManaged": "bool"},
+    "generic": {"type": "string", "system": "string"},
+}
+
+
+def _system_type(type_id: str) -> AspectType:
+    template = templates.from_estate(_SYSTEM_FIELDS[type_id], "")
+    return AspectType(Dotted(SYSTEM_PROJECT, "global", type_id), 0, {}, template, 0)
+
+
+_SYSTEM_TYPES = {each.key: each for each in map(_system_type, _SYSTEM_FIELDS)}
 
 
 def find(world: World, key: Dotted) -> AspectType | None:
@@ -58,6 +69,8 @@ class AspectTypes:
             name=self._world.resource_name(aspect_type.key, "aspectTypes"),
             display_name=re.sub("[-_]", " ", aspect_type.key.id).title(),
         )
+        if str(aspect_type.key) in self._world.catalog_switches.data_aspect_types:
+            shown.data_classification = dataplex_v1.AspectType.DataClassification.METADATA_AND_DATA
         set_time(shown.update_time, aspect_type.updated)
         templates.describe(aspect_type.template, aspect_type.key.id, shown.metadata_template)
         return shown

@@ -76,10 +76,16 @@ class Entries:
     def shown(self, resource: Resource, slots: Iterable[Slot]) -> Message:
         """The entry with these aspects, or with the first hundred of them and no sign that there are more."""
         entry = self._bare(resource)
+        switches = self._world.catalog_switches
         for key, (column, aspect_type) in sorted((self._key(slot), slot) for slot in slots)[:_MAX_SHOWN]:
             shown = entry.aspects[key]
             shown.aspect_type = self._world.resource_name(aspect_type, "aspectTypes")
             shown.path = names.column_path(column)
+            if str(aspect_type) in switches.data_aspect_types:
+                # Reading it takes `dataplex.entries.getData`, which the caller never has.
+                if switches.hidden_data_is_empty:
+                    shown.data.SetInParent()
+                continue
             shown.data.SetInParent()
             if aspect := resource.aspects.get(column, {}).get(aspect_type):
                 shown.data.MergeFromString(aspect.data)

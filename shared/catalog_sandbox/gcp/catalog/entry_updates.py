@@ -83,8 +83,16 @@ class EntryUpdates:
                 for slot in _deleted_by(keys[text], resource):
                     changes.setdefault(slot, None)
         for aspect_type in {aspect_type for _, aspect_type in changes}:
-            self._world.projects.require(aspect_type.project, "dataplex.aspectTypes.use", str(aspect_type))
+            self._require_use(resource, aspect_type)
         return changes
+
+    def _require_use(self, resource: Resource, aspect_type: Dotted) -> None:
+        """A built-in type has a permission of its own, in the entry's project."""
+        if aspect_type.project == SYSTEM_PROJECT:
+            permission = f"dataplex.entryGroups.use{aspect_type.id.title().replace('-', '')}Aspect"
+            self._world.projects.require(resource.project, permission, self._world.group_name(resource))
+        else:
+            self._world.projects.require(aspect_type.project, "dataplex.aspectTypes.use", str(aspect_type))
 
     def _key(self, resource: Resource, text: str) -> _Key:
         reference, at, path = text.partition("@")

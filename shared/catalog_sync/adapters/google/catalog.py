@@ -7,12 +7,11 @@ from contextlib import contextmanager
 from typing import Any
 
 from catalog_sync.adapters.google.clients import Caller, GoogleClients, location_of, raw
-from catalog_sync.adapters.google.projects import SYSTEM_TYPES
 from catalog_sync.parallel import in_parallel
 from catalog_sync.ports.errors import CATALOG, Absent, Forbidden, Refused, Stale, Unavailable
 from catalog_sync.ports.google import Projects
 from catalog_sync.ports.pacing import Clock, Pacer
-from catalog_sync.rules.model.google import AspectPlace, AspectType, Entry, Field, Project
+from catalog_sync.rules.model.google import SYSTEM_TYPES, AspectPlace, AspectType, Entry, Field, Project
 
 COLUMN_PATH = "Schema."
 MAX_ASPECTS = 100
@@ -189,6 +188,7 @@ def _aspect_type(owner: Project, found: Any) -> AspectType:
         id=found.name.rpartition("/")[2],
         display_name=found.display_name,
         fields=dict(_fields(template, records, "", {template.type_id})),
+        holds_data=bool(found.data_classification),
     )
 
 

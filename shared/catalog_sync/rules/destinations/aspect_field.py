@@ -3,18 +3,18 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 from catalog_sync.rules.destinations.destination import Destination, NoSuchDestination, Obstacle
 from catalog_sync.rules.model.collibra import AttributeValue
-from catalog_sync.rules.model.google import RESOURCE_NAME, AspectPlace, AspectType, Field
+from catalog_sync.rules.model.google import RESOURCE_NAME, AspectPlace, AspectType, Field, why_built_in_is_refused
 from catalog_sync.rules.model.mistakes import suggestion
 from catalog_sync.rules.model.observed import ObservedState
 from catalog_sync.rules.model.problems import Problem
 from catalog_sync.rules.values import conversions
 
 ASPECT_TYPE_PERMISSIONS = ("dataplex.aspectTypes.get", "dataplex.aspectTypes.use")
-"""What is needed in the project that holds an aspect type."""
+"""What is needed in the project that holds an aspect type, unless the type is built in."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class AspectField(Destination):
     applies_outside_bigquery = True
     is_removable = True
     can_write_back = True
-    permissions = ("dataplex.entries.get", "dataplex.entries.update")
+    permissions: ClassVar[tuple[str, ...]] = ("dataplex.entries.get", "dataplex.entries.update")
 
     @classmethod
     def recognizes(cls, text: str) -> bool:
@@ -52,6 +52,8 @@ class AspectField(Destination):
     def bind(cls, text: str, aspect_types: Mapping[str, AspectType]) -> Destination:
         type_name, field_path = split_field(text)
         aspect_type = aspect_types[type_name]
+        if reason := aspect_type.why_unusable or why_built_in_is_refused(text):
+            raise NoSuchDestination(reason)
         field = aspect_type.fields.get(field_path)
         if field is None:
             nearest = suggestion(field_path, mappable_fields(aspect_type))

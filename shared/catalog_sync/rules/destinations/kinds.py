@@ -7,9 +7,10 @@ from catalog_sync.rules.destinations.bigquery import BigQueryDestination
 from catalog_sync.rules.destinations.description import Description
 from catalog_sync.rules.destinations.destination import Destination
 from catalog_sync.rules.destinations.label import Label
+from catalog_sync.rules.destinations.overview import Overview
 
 BIGQUERY_KINDS: tuple[type[BigQueryDestination], ...] = (Description, Label)
-KINDS: tuple[type[Destination], ...] = (*BIGQUERY_KINDS, AspectField)
+KINDS: tuple[type[Destination], ...] = (*BIGQUERY_KINDS, Overview, AspectField)
 
 
 def kind_of(text: str) -> type[Destination]:

@@ -102,6 +102,8 @@ class AspectType:
     display_name: str
     fields: Mapping[str, Field]
     """The fields by dotted path. A record is listed, and so are its fields."""
+    holds_data: bool = False
+    """Whether it is classified as holding data. The catalog then hides the content of its aspects from us."""
 
     @property
     def key(self) -> str:
@@ -112,6 +114,20 @@ class AspectType:
     def name(self) -> str:
         return f"{self.project_id}.{self.location}.{self.id}"
 
+    @property
+    def is_built_in(self) -> bool:
+        return self.project_number == SYSTEM_TYPES.number
+
+    @property
+    def why_unusable(self) -> str | None:
+        """Says why no aspect of this type may be written or taken at face value, if that is so."""
+        if self.holds_data:
+            return (
+                f"The aspect type {self.name} has the data classification METADATA_AND_DATA, so its content is hidden"
+                " from us, and a write would erase other people's fields. Map to an aspect type without it."
+            )
+        return why_built_in_is_refused(self.name)
+
     def applies_in(self, location: str) -> bool:
         return self.location in ("global", location)
 
@@ -120,6 +136,19 @@ class AspectType:
 class Project:
     id: str
     number: str
+
+
+SYSTEM_TYPES = Project("dataplex-types", "655216118709")
+"""Holds the catalog's built-in types. It is Google's own, so Resource Manager will not describe it."""
+OVERVIEW = f"{SYSTEM_TYPES.id}.global.overview>content"
+
+
+def why_built_in_is_refused(name: str) -> str | None:
+    """Takes the name of an aspect type, or a `to:`. Returns None for the overview, and for what is not built in."""
+    project, _, rest = name.partition(".")
+    if project not in (SYSTEM_TYPES.id, SYSTEM_TYPES.number) or rest in ("global.overview", "global.overview>content"):
+        return None
+    return f"{name} is built into Knowledge Catalog. Of its built-in aspects, only {OVERVIEW} can be mapped."
 
 
 @dataclass(frozen=True)
@@ -139,9 +168,10 @@ class TermLink:
     name: str
     """The term link's resource name. Its last segment is its ID."""
     entry: str
+    """Empty where Google hides an entry that we may not read."""
     column: str
     term: str
-    """The glossary term's resource name (not its entry's), with the project's number."""
+    """The glossary term's resource name (not its entry's), with the project's number. Empty where it is hidden."""
 
 
 @dataclass(frozen=True)

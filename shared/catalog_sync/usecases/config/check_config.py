@@ -77,7 +77,8 @@ def _lacking(services: Services, config: ResolvedConfig, data_projects: set[str]
         for project in data_projects:
             needed[project] |= permissions.on_data_projects(config, services.settings.dataset_descriptions)
     for aspect_type in config.names.aspect_types.values():
-        needed[aspect_type.project_id].update(ASPECT_TYPE_PERMISSIONS)
+        if not aspect_type.is_built_in:
+            needed[aspect_type.project_id].update(ASPECT_TYPE_PERMISSIONS)
     if config.glossary and config.document.glossary:
         project, _, _ = split_resource(config.document.glossary)
         needed[services.projects.get(project).id].update(permissions.KEEP_GLOSSARY)

@@ -7,6 +7,7 @@ that need fresher names share one refresh, and the others go on with what is cac
 import base64
 import threading
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from catalog_sync.ports.errors import STORE, Absent, Refused
 from catalog_sync.rules.config import yaml_document
@@ -94,14 +95,34 @@ def with_fresh_aspect_types(services: Services, config: ResolvedConfig, loaded_s
     return fresh
 
 
-def aspect_type_by_key(services: Services, config: ResolvedConfig, key: str) -> AspectType | None:
+def without_unusable_aspect_types(services: Services, config: ResolvedConfig) -> ResolvedConfig:
+    """Asks the catalog now, and suspends the mappings to aspect types that can no longer be used. It adds no rule."""
+    fresh = with_aspect_types(services, aspect_type_names(config.document), config.names)
+    usable = {}
+    unreadable = {**config.names.unreadable, **fresh.unreadable}
+    for name, aspect_type in config.names.aspect_types.items():
+        if name in fresh.unreadable:
+            continue
+        if reason := fresh.aspect_types[name].why_unusable:
+            unreadable[name] = reason
+        else:
+            usable[name] = aspect_type
+    if usable == config.names.aspect_types:
+        return config
+    _rebound(services, config, fresh)
+    return bind(config.document, config.version, replace(config.names, aspect_types=usable, unreadable=unreadable))[0]
+
+
+def aspect_type_by_key(
+    services: Services, config: ResolvedConfig, key: str, loaded_since: float = 0
+) -> AspectType | None:
     """Returns an aspect type, even one that is not mapped any more. Returns None if it has been deleted."""
     for mapped in config.names.aspect_types.values():
         if mapped.key == key:
             return mapped
     known = services.cache(_Cache).unmapped_aspect_types
     loaded, aspect_type = known.get(key, (0, None))
-    if loaded < _oldest_fresh(services):
+    if loaded < max(loaded_since, _oldest_fresh(services)):
         try:
             aspect_type = services.catalog.aspect_type(*split_resource(key))
         except Absent:

@@ -9,7 +9,7 @@ from catalog_sync.ports.errors import STORE, Absent, Refused
 from catalog_sync.rules.config.binding import aspect_type_names
 from catalog_sync.rules.config.resolved import Names
 from catalog_sync.rules.config.schema import Config, MappingNames, split_resource
-from catalog_sync.rules.model.google import AspectType
+from catalog_sync.rules.model.google import AspectType, why_built_in_is_refused
 from catalog_sync.rules.model.mistakes import suggestion
 from catalog_sync.usecases.services import Services
 
@@ -27,6 +27,9 @@ def with_aspect_types(services: Services, wanted: list[str], names: Names) -> Na
     unreadable = {}
     listed = cache(partial(_listed_aspect_types, services))
     for name in wanted:
+        if reason := why_built_in_is_refused(name):
+            unreadable[name] = reason
+            continue
         project, location, type_id = split_resource(name)
         try:
             if not _ID.fullmatch(type_id):

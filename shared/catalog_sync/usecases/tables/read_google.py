@@ -103,6 +103,19 @@ class GoogleReader:
         self.snapshot = replace(self.snapshot, config=config, observed=observed)
         return self.snapshot
 
+    def without_unusable_aspect_types(self) -> TableSnapshot:
+        """Forgets what was read of the aspect types that have become unusable since they were loaded."""
+        now = self._services.clock.now()
+        config = config_cache.without_unusable_aspect_types(self._services, self.snapshot.config)
+        aspect_types = {}
+        for key, as_read in self.snapshot.observed.aspect_types.items():
+            latest = config_cache.aspect_type_by_key(self._services, config, key, loaded_since=now)
+            if latest and not latest.why_unusable:
+                aspect_types[key] = as_read
+        observed = replace(self.snapshot.observed, aspect_types=aspect_types)
+        self.snapshot = replace(self.snapshot, config=config, observed=observed)
+        return self.snapshot
+
     def _locate(self, needs_table: bool) -> None:
         """Finds the table's location and entry name, and reads the table itself if it is needed."""
         path = self.snapshot.table
@@ -129,7 +142,7 @@ class GoogleReader:
         needed = {}
         for key in needed_reads.aspect_type_keys(snapshot):
             aspect_type = config_cache.aspect_type_by_key(self._services, snapshot.config, key)
-            if aspect_type and aspect_type.applies_in(snapshot.observed.location):
+            if aspect_type and not aspect_type.why_unusable and aspect_type.applies_in(snapshot.observed.location):
                 needed[aspect_type.key] = aspect_type
         return needed
 

@@ -145,6 +145,10 @@ class _TableSync:
             plan = make_plan(reader.reload_aspect_types(self._batch.asked))
         if plan.aspects and not self._has_quota and self._take_quota():
             plan = make_plan(reader.at_entry(dict(reader.snapshot.observed.aspect_types)))
+        entry = reader.snapshot.observed.entry
+        if entry and any(entry.aspects.get(write.place) == {} for write in plan.aspects):
+            # An aspect also looks empty when its content is hidden from us, and only its type can tell.
+            plan = make_plan(reader.without_unusable_aspect_types())
         return plan
 
     def _adopt(self, plan: Plan) -> None:
