@@ -64,7 +64,10 @@ class TermLinks(Protocol):
         """Returns the term links of an entry and its columns. Raises Absent."""
 
     def to_term(self, term: str, location: str) -> list[TermLink]:
-        """Returns the term links to a term that are stored in one location. A term without an entry has none."""
+        """Returns the term links to a term that are stored in one location. A term without an entry has none.
+
+        Raises Refused where the location will not say.
+        """
 
     def create(self, link: TermLink) -> None:
         """Raises AlreadyThere, or Absent where an end is not ingested yet. The caller takes the quota."""

@@ -24,7 +24,6 @@ class GoogleChange:
     table: str | None
     """None where it is about something else."""
     principal: str
-    in_catalog: bool
 
 
 def read_message(data: bytes) -> Hint | GoogleChange:
@@ -61,4 +60,4 @@ def _google_change(payload: dict[str, Any]) -> GoogleChange:
     resource, caller = str(payload.get("resourceName")), payload.get("authenticationInfo")
     principal = str(caller.get("principalEmail")) if isinstance(caller, dict) else ""
     table = TableRef.from_resource(resource)
-    return GoogleChange(table.path if table else None, principal, in_catalog="/entryGroups/" in resource)
+    return GoogleChange(table.path if table else None, principal)

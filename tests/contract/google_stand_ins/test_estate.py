@@ -97,7 +97,7 @@ def test_a_removed_dataset_takes_its_tables_along_but_not_their_lineage(google):
 
 def test_a_moved_dataset_takes_its_entries_along(google):
     google.patch({"google": {"acme>sales": {"location": "EU"}}})
-    entries = google.patch({"google": {ORDERS: {"columns": {"ssn": {"terms": None}}}}})
+    entries = google.patch({"google": {ORDERS: {"aspects": None}}})
     assert announced(entries) == [(entry_name(location="eu", project=NUMBER), "UpdateEntry")]
 
 
@@ -118,8 +118,9 @@ def test_a_recreated_table_keeps_only_its_columns(google):
         ({ORDERS: {"description": "New", "columns": {"late": {}}}}, [(TABLE_RESOURCE, "tableChange")]),
         ({ORDERS: {"description": "New", "aspects": None}}, [(TABLE_RESOURCE, "tableChange")]),
         ({ORDERS: {"aspects": None}}, [CATALOG_FORM]),
-        ({ORDERS: {"description": "New", "terms": ["A.B"]}}, [CATALOG_FORM]),
-        ({ORDERS: {"columns": {"ssn": None}}}, [CATALOG_FORM]),
+        ({ORDERS: {"description": "New", "terms": ["A.B"]}}, [(TABLE_RESOURCE, "tableChange")]),
+        ({ORDERS: {"terms": ["A.B"]}}, []),
+        ({ORDERS: {"columns": {"ssn": None}}}, [(TABLE_RESOURCE, "tableChange")]),
         ({ORDERS: None}, [(TABLE_RESOURCE, "tableDeletion")]),
         ({"acme>new>t": {}}, [("projects/acme/datasets/new/tables/t", "tableCreation")]),
         ({"acme>sales": {"description": "New"}}, [("projects/acme/datasets/sales", "datasetChange")]),

@@ -123,7 +123,7 @@ def test_a_link_is_created_read_and_deleted(catalog, google, email):
     catalog.delete_entry_link(name=f"{GROUP}/entryLinks/ours")
     with pytest.raises(exceptions.NotFound):
         catalog.delete_entry_link(name=created.name)
-    assert heard == [entry_name(project=NUMBER)] * 2
+    assert heard == []
 
 
 @pytest.mark.parametrize(

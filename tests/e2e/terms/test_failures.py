@@ -125,6 +125,7 @@ def test_a_table_whose_links_cannot_be_read_holds_up_no_other(deploy):
     app = synced(deploy, world("a b, c d", {"c": []}, google={"a": {"terms": [SECRET]}}))
     app.fail({"call": "link.read", "status": 503, "path": path("a")})
     app.edit_google(path("a"), {"terms": []})
+    app.hint(path("a"))
     assign(app, "c", SECRET)
     assert (holders(app), kinds(app)) == ({"b", "c", "d"}, ["unavailable"])
 

@@ -86,11 +86,13 @@ def test_peoples_term_of_the_same_name_is_used_but_not_changed(deploy):
     ]
 
 
-@pytest.mark.parametrize("announce", [True, False])
-def test_a_link_that_somebody_removed_comes_back(deploy, announce):
+@pytest.mark.parametrize("is_hinted", [True, False])
+def test_a_link_that_somebody_removed_comes_back(deploy, is_hinted):
     app = synced(deploy, world("a b", {"a": [SECRET]}))
-    app.patch({"google": {path(each): {"terms": []} for each in "ab"}}, announce)
-    if not announce:
+    app.patch({"google": {path(each): {"terms": []} for each in "ab"}})
+    if is_hinted:
+        app.hint(path("a"), path("b"))
+    else:
         app.repair()
 
     assert holders(app) == {"a", "b"}

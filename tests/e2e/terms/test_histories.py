@@ -1,5 +1,6 @@
 """Random graphs and histories through the real functions, against a naive model. `TERMS_SEEDS` sets how many."""
 
+import json
 import os
 import random
 from collections import Counter
@@ -107,6 +108,7 @@ def edit(app, model, draw):
     state[place] = terms
     if by_hand:
         app.world.patch({"google": {path(place): {"columns": {"y": {"terms": terms}}}}})
+        app.world.publish(json.dumps({"paths": [path(place)]}).encode())
     else:
         app.world.patch({"collibra": {"assets": {f"BigQuery>{asset_name(place)}": {"terms": terms}}}})
 

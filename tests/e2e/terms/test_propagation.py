@@ -139,9 +139,11 @@ def test_a_hint_about_an_origin_or_its_term_reads_todays_edges(deploy):
 def test_a_hand_made_link_is_an_origin_until_it_is_removed(deploy):
     app = synced(deploy, world("a b c", {"other": [SECRET]}))
     app.edit_google(path("a"), {"columns": {"x": {"terms": [SECRET]}}})
+    app.hint(path("a"))
     assert holders(app) == {"other", "a.x", "b", "c"}
 
     app.edit_google(path("a"), {"columns": {"x": {"terms": []}}})
+    app.hint(path("a"))
     assert holders(app) == {"other"}
 
 
@@ -163,6 +165,7 @@ def test_our_link_takes_the_place_of_a_hand_made_one_that_goes(deploy):
     assert (holders(app), kinds(app)) == ({"a", "b"}, [])
 
     app.edit_google(path("b"), {"terms": []})
+    app.hint(path("b"))
     assert holders(app) == {"a", "b"}
 
 

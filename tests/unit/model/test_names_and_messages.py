@@ -100,18 +100,18 @@ def test_a_message_far_over_a_limit_is_refused(data):
 
 
 @pytest.mark.parametrize(
-    ("resource", "table", "in_catalog"),
+    ("resource", "table"),
     [
-        ("projects/acme/datasets/sales/tables/orders", "acme>sales>orders", False),
-        (TableRef.parse("acme>sales").entry_name("us"), "acme>sales", True),
-        ("projects/acme/jobs/1", None, False),
-        ("projects/acme/locations/us/entryGroups/g/entries/\ud800", None, True),
+        ("projects/acme/datasets/sales/tables/orders", "acme>sales>orders"),
+        (TableRef.parse("acme>sales").entry_name("us"), "acme>sales"),
+        ("projects/acme/jobs/1", None),
+        ("projects/acme/locations/us/entryGroups/g/entries/\ud800", None),
     ],
     ids=ascii,
 )
-def test_an_audit_log_entry_names_its_table_and_who_changed_it(resource, table, in_catalog):
+def test_an_audit_log_entry_names_its_table_and_who_changed_it(resource, table):
     payload = {"resourceName": resource, "authenticationInfo": {"principalEmail": "dbt@example.com"}}
-    assert read({"protoPayload": payload}) == GoogleChange(table, "dbt@example.com", in_catalog)
+    assert read({"protoPayload": payload}) == GoogleChange(table, "dbt@example.com")
 
 
 keys = st.sampled_from(["asset_ids", "paths", "protoPayload", "resourceName", "authenticationInfo", "other"])

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from google.cloud import dataplex_v1
 from grpc import StatusCode
 
-from catalog_sandbox.gcp import audit, names
+from catalog_sandbox.gcp import names
 from catalog_sandbox.gcp.catalog import entries
 from catalog_sandbox.gcp.model import Link, Node, Resource
 from catalog_sandbox.gcp.names import Dotted
@@ -69,7 +69,6 @@ class Links:
         is_linked = any(link.term is term for link in resource.links.get(column, ()))
         if is_linked or (project, location, group, request.entry_link_id) in self._world.links:
             raise Refused(StatusCode.ALREADY_EXISTS, f"Entry link '{request.entry_link_id}' already exists.")
-        self._world.own_writes.append(audit.of_catalog(self._world, resource, audit.OWN_PRINCIPAL))
         return self._shown(self._world.link(request.entry_link_id, resource, column, term))
 
     def _column(self, resource: Resource, path: str) -> str:
@@ -84,7 +83,6 @@ class Links:
     def _delete(self, request: Message) -> Message:
         link = self._find(request.name, "dataplex.entryLinks.delete")
         self._world.unlink(link)
-        self._world.own_writes.append(audit.of_catalog(self._world, link.resource, audit.OWN_PRINCIPAL))
         return self._shown(link)
 
     def _lookup(self, request: Message) -> Message:
@@ -95,10 +93,31 @@ class Links:
             raise invalid("At most 10 entry link types can be specified.")
         types = {names.parse(_LINK_TYPE, name, "entry link type")[0] for name in request.entry_link_types}
         mode, links = self._links_of(request.entry)
+        if mode == _Mode.TARGET:
+            self._check_location(request.entry, location)
         if request.entry_mode not in (_Mode.ENTRY_MODE_UNSPECIFIED, mode) or (types and "definition" not in types):
             links = []
         found, token = page(links, request, 10, 10, lambda link: link.resource.region == location)
-        return dataplex_v1.LookupEntryLinksResponse.pb()(entry_links=map(self._shown, found), next_page_token=token)
+        return dataplex_v1.LookupEntryLinksResponse.pb()(entry_links=map(self._redacted, found), next_page_token=token)
+
+    def _check_location(self, term_entry: str, location: str) -> None:
+        switches = self._world.catalog_switches
+        if location in switches.refused_link_locations:
+            raise Refused(switches.refused_link_locations[location], f"Entry links cannot be looked up in {location}.")
+        if switches.refuses_lookups_outside_region and names.location_in(term_entry) not in ("global", location):
+            raise invalid(f"The entry is not in the location {location}.")
+
+    def _redacted(self, link: Link) -> Message:
+        """A lookup hides each end that the caller may not read."""
+        projects = self._world.projects
+        shown = self._shown(link)
+        source, target = shown.entry_references
+        if not projects.allows(link.resource.project, _permission_to_see(link.resource)):
+            source.name = self._world.catalog_switches.redacted_name
+            source.path = ""
+        if not projects.allows(link.term.glossary.key.project, "dataplex.glossaryTerms.get"):
+            target.name = self._world.catalog_switches.redacted_name
+        return shown
 
     def _links_of(self, entry_name: str) -> tuple[int, list[Link]]:
         """Which end of its links an entry is, and the links."""
@@ -107,7 +126,7 @@ class Links:
         resource = self._world.entry(entry_name)
         if resource is None:
             raise _no_entry(entry_name)
-        permission = "dataplex.entries.get" if resource.kind == "entry" else "bigquery.tables.get"
+        permission = _permission_to_see(resource)
         if not self._world.projects.allows(resource.project, permission):
             raise denied(permission, entry_name)
         return _Mode.SOURCE, sorted(resource.all_links(), key=lambda link: link.serial)
@@ -147,6 +166,10 @@ class Links:
         set_time(shown.create_time, link.created)
         set_time(shown.update_time, link.created)
         return shown
+
+
+def _permission_to_see(resource: Resource) -> str:
+    return "dataplex.entries.get" if resource.kind == "entry" else "bigquery.tables.get"
 
 
 def _ends(link: Message) -> tuple[Message, Message]:

@@ -44,7 +44,13 @@ class Edits:
         self._note(table, "Creation")
 
     def audit_entries(self, editor: str) -> list[Json]:
-        return [self._audit_entry(resource, changes, editor) for resource, changes in self._changed.values()]
+        """A link changes by calls of its own, which the sink does not pass on."""
+        logs_links = self._world.catalog_switches.logs_links_as_entry_updates
+        entries = []
+        for resource, changes in self._changed.values():
+            if logs_links or changes != {"terms"}:
+                entries.append(self._audit_entry(resource, changes, editor))
+        return entries
 
     def _audit_entry(self, resource: Resource, changes: set[str], editor: str) -> Json:
         is_gone = resource.path not in self._world.resources
@@ -55,7 +61,7 @@ class Edits:
             event = "Creation"
         elif "Change" in changes:
             event = "Change"
-        if event is None or resource.kind == "entry" or ("terms" in changes and not is_gone):
+        if event is None or resource.kind == "entry":
             return audit.of_catalog(self._world, resource, editor)
         return audit.of_bigquery(self._world, resource, event, editor)
 

@@ -4,10 +4,7 @@ from collections.abc import Collection
 
 from catalog_sync.adapters.google.clients import Caller, GoogleClients
 from catalog_sync.ports.pacing import Clock
-from catalog_sync.rules.model.google import Project
-
-SYSTEM_TYPES = Project("dataplex-types", "655216118709")
-"""Holds the catalog's built-in types. It is Google's own, so Resource Manager will not describe it."""
+from catalog_sync.rules.model.google import SYSTEM_TYPES, Project
 
 
 class GoogleProjects:

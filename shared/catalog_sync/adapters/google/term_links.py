@@ -5,11 +5,10 @@ from typing import Any
 
 from catalog_sync.adapters.google.catalog import COLUMN_PATH, GoogleCatalog, entry_may_be_absent
 from catalog_sync.adapters.google.clients import Caller, GoogleClients, location_of
-from catalog_sync.adapters.google.projects import SYSTEM_TYPES
 from catalog_sync.ports.errors import CATALOG, Absent, Forbidden, Refused
 from catalog_sync.ports.google import Projects
 from catalog_sync.ports.pacing import Clock, Pacer
-from catalog_sync.rules.model.google import TermLink
+from catalog_sync.rules.model.google import SYSTEM_TYPES, TermLink
 from catalog_sync.rules.model.refs import TableRef
 
 _DEFINITION = f"projects/{SYSTEM_TYPES.id}/locations/global/entryLinkTypes/definition"
@@ -34,7 +33,9 @@ class GoogleTermLinks:
     def to_term(self, term: str, location: str) -> list[TermLink]:
         try:
             links = self._look_up(_term_entry(term), "TARGET", location)
-        except Absent:
+        except Absent as absent:
+            if location != location_of(term) and self._has_entry(term):
+                raise Refused(CATALOG, absent.detail) from absent
             return []
         return [self._link(found, self._as_we_spell_it(_end(found, _SOURCE).name)) for found in links]
 
@@ -58,6 +59,14 @@ class GoogleTermLinks:
         with suppress(Absent):
             self._call.retried(self._clients.catalog.delete_entry_link, {"name": name})
 
+    def _has_entry(self, term: str) -> bool:
+        """A location may refuse a lookup in the words for a term that is not ingested yet. The term's own can tell."""
+        try:
+            self._look_up(_term_entry(term), "TARGET", location_of(term))
+        except Absent:
+            return False
+        return True
+
     def _lacks_column(self, link: TermLink) -> bool:
         """A column that is not ingested yet is an invalid argument, like many a lasting mistake."""
         return bool(link.column) and link.column not in self._catalog.read(link.entry, ()).columns
@@ -76,15 +85,18 @@ class GoogleTermLinks:
 
     def _link(self, found: Any, entry: str) -> TermLink:
         source = _end(found, _SOURCE)
-        beside_entry = _project_in(found.name) == _project_in(source.name)
-        return TermLink(
-            name=_in_project(found.name, _project_in(entry)) if beside_entry else found.name,
-            entry=entry,
-            column=source.path.removeprefix(COLUMN_PATH),
-            term=_end(found, _TARGET).name.partition("/entries/")[2],
-        )
+        target = _end(found, _TARGET)
+        name = found.name
+        if not _is_redacted(source.name) and _project_in(name) == _project_in(source.name):
+            name = _in_project(name, _project_in(entry))
+        term = ""
+        if not _is_redacted(target.name):
+            term = target.name.partition("/entries/")[2]
+        return TermLink(name, entry, source.path.removeprefix(COLUMN_PATH), term)
 
     def _as_we_spell_it(self, entry: str) -> str:
+        if _is_redacted(entry):
+            return ""
         table = TableRef.from_resource(entry)
         if table and table.is_in_bigquery:
             return _in_project(entry, table.project)
@@ -96,6 +108,11 @@ class GoogleTermLinks:
 
 def _end(link: Any, kind: int) -> Any:
     return next(reference for reference in link.entry_references if reference.type_ == kind)
+
+
+def _is_redacted(name: str) -> bool:
+    """Google puts stars in place of all or part of a name that the caller may not read."""
+    return "*" in name
 
 
 def _term_entry(term: str) -> str:

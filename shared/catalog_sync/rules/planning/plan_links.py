@@ -31,13 +31,16 @@ def is_ours(name: str) -> bool:
 
 
 def as_known(live: Iterable[TermLink], table_state: TableState) -> dict[str, KnownTermLink]:
-    """Returns the term links that Google has, by ID, with whatever the table's state knows about each."""
+    """Returns the term links that Google has, by ID, with whatever the table's state knows about each.
+
+    One whose term is hidden from us is left out, and so left alone, unless the state knows that term.
+    """
     known = {}
     for term_link in live:
         its_id = link_id(term_link.name)
         if its_id in table_state.links:
             known[its_id] = table_state.links[its_id]
-        else:
+        elif term_link.term:
             term_id = glossary.own_id(term_link.term) or ""
             known[its_id] = KnownTermLink(term_link.name, term_link.column, term_link.term, term_id)
     return known

@@ -18,7 +18,7 @@ from catalog_sync.usecases.state import jobs, lookups
 from catalog_sync.usecases.state.documents import LINK_INVENTORIES, PROBLEMS, TICKETS, ticket_key
 from catalog_sync.usecases.state.jobs import DrainJob
 from catalog_sync.usecases.state.run_notes import read_notes
-from catalog_sync.usecases.terms.glossary.publish_terms import unpublish_unused
+from catalog_sync.usecases.terms.glossary.unpublish_terms import unpublish_unused
 from catalog_sync.usecases.terms.update_terms import TermsOutcome, update_terms_for_run
 
 
@@ -41,10 +41,11 @@ def start_removal(services: Services, config: ResolvedConfig, run: Run, time_sli
 
 def close_run(services: Services, config: ResolvedConfig, run: Run, time_slice: TimeSlice) -> None:
     failed = lookups.tickets_of(run.id, "failed").count(services.store)
+    left_undone = ""
     if not time_slice.mode.is_rehearsal:
-        _tidy_up(services, config, run, time_slice, has_failures=failed > 0)
+        left_undone = _tidy_up(services, config, run, time_slice, has_failures=failed > 0)
     lifecycle.sum_up_problems(services, run)
-    reasons = [reason for reason in (run.hold, run.failure) if reason]
+    reasons = [reason for reason in (run.hold, run.failure, left_undone) if reason]
     if failed:
         reasons.append(f"A service refused or failed for {failed:,} of the tables.")
     state: RunState
@@ -65,14 +66,16 @@ def _read_everything(services: Services, run: Run) -> bool:
     return next(unread, None) is None
 
 
-def _tidy_up(services: Services, config: ResolvedConfig, run: Run, time_slice: TimeSlice, has_failures: bool) -> None:
+def _tidy_up(services: Services, config: ResolvedConfig, run: Run, time_slice: TimeSlice, has_failures: bool) -> str:
+    """Returns what it had to leave undone, or nothing."""
     # A retraction writes out of scope, so there its failures are news.
     if not (run.retract and has_failures):
         _clear_problems_out_of_scope(services, config)
-    if run.retract and not has_failures:
-        unpublish_unused(services, config, run, time_slice)
     if run.kind == "repair":
         jobs.queue(services, [DrainJob(everything=True)])
+    if run.retract and not has_failures:
+        return unpublish_unused(services, config, run, time_slice)
+    return ""
 
 
 def _reopen(

@@ -21,6 +21,7 @@ from catalog_sync.usecases.state.documents import (
     CONFIGS,
     CONTROL,
     DRAFTS,
+    PUBLISHED,
     RUN_PROBLEMS,
     RUNS,
     TABLE_SUMMARIES,
@@ -62,13 +63,19 @@ def start_sync(
         draft, wanted = approved(services, unsaved, caller)
     elif dry_run:
         draft = _saved_with_fresh_names(services, run)
-    if not wanted.writes_anything and not (retract and TABLE_SUMMARIES.head(services.store)):
+    if not wanted.writes_anything and not (retract and _has_anything_to_retract(services)):
         nothing = "write or retract" if retract else "write"
         raise Invalid(f"There is nothing to {nothing}: the configuration has no mapping and no glossary.")
     if draft is None:
         return launch(services, run, confirmed_version=config_version)
     keep_draft = DRAFTS.put(Draft(run.id, draft), expires=run.started + SCRATCH_SECONDS)
     return launch(services, replace(run, config_version=draft.version), [keep_draft])
+
+
+def _has_anything_to_retract(services: Services) -> bool:
+    """An earlier retraction may have had to leave our terms in the glossary."""
+    published = PUBLISHED.one(services.store)
+    return bool(TABLE_SUMMARIES.head(services.store) or (published and published.terms))
 
 
 def _require_version(saved: int, confirmed: int | None) -> None:

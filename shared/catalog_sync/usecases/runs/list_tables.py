@@ -80,6 +80,9 @@ def list_tables(services: Services, config: ResolvedConfig, run: Run, time_slice
         remark = _why_collibra_has_none(services, config, has_others=bool(tickets))
     elif run.kind == "repair" and not tickets:
         remark = "It found no table, because none in scope was synced before. A full sync brings them."
+    if inventory and inventory.refusals:
+        refusing = ", ".join(sorted(inventory.refusals))
+        remark = f"{remark} The term links in {refusing} could not be listed, so new hand-made ones are missed.".strip()
 
     def start_syncing(latest: Run) -> Run:
         return replace(latest, phase="syncing", missing=tuple(terms.missing), failure=terms.failure, remark=remark)

@@ -132,6 +132,12 @@ class LinkInventory:
     """By table: the column in lower case, the term's number, and whether the link is ours."""
     failure: str = ""
     """Why it was given up."""
+    locations: list[str] = field(default_factory=list)
+    """Those that are asked."""
+    refusals: dict[str, str] = field(default_factory=dict)
+    """What the catalog said in each location that refused. The links there are unknown."""
+    has_hidden_links: bool = False
+    """Whether some links lead to tables that we may not read, and whose names Google therefore hid."""
 
     @property
     def linked_by_us(self) -> set[str]:

@@ -11,7 +11,7 @@ from catalog_sync.rules.model.refs import TableRef
 from catalog_sync.usecases.config import config_cache
 from catalog_sync.usecases.external_ids import canonical_table
 from catalog_sync.usecases.services import Services
-from catalog_sync.usecases.state import editors, jobs, terms_requests
+from catalog_sync.usecases.state import editors, jobs
 from catalog_sync.usecases.state.documents import PROBLEMS, TABLE_SUMMARIES, Raised
 from catalog_sync.usecases.state.jobs import ResolveJob, SyncJob
 from catalog_sync.usecases.triggers.dispatch import dispatch
@@ -43,10 +43,9 @@ def _receive_google_change(services: Services, change: GoogleChange) -> None:
     if change.table is None or change.principal in services.settings.own_accounts:
         return
     try:
-        ref = canonical_table(services, TableRef.parse(change.table))
+        table = canonical_table(services, TableRef.parse(change.table)).path
     except Refused:
         return
-    table = ref.path
     config = config_cache.current_config(services)
     is_known = TABLE_SUMMARIES.one(services.store, table) is not None
     # An external ID may give any table that we know another direction than its path has.
@@ -56,5 +55,3 @@ def _receive_google_change(services: Services, change: GoogleChange) -> None:
         quiet = services.settings.quiet_seconds
         job = SyncJob(tables=(table,), cause="google_change", verify_links=True, lane="bulk")
         jobs.queue_once(services, [job], window=max(quiet / 4, 0.25), delay=quiet)
-    if change.in_catalog and ref.is_in_bigquery and config.document.propagation:
-        terms_requests.request_pass(services, [table], look_up=True)

@@ -16,20 +16,26 @@ from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state import problems
 from catalog_sync.usecases.state.documents import LINK_INVENTORIES, LinkInventory
 from catalog_sync.usecases.state.published_terms import published_in
-from catalog_sync.usecases.terms.glossary.publish_terms import link_locations, read_glossary
+from catalog_sync.usecases.terms.glossary.link_locations import (
+    LOOKUP_OWNER,
+    link_locations,
+    links_unless_refused,
+    refusal_problems,
+)
+from catalog_sync.usecases.terms.glossary.publish_terms import read_glossary
 
-OWNER = "survey"
 _LOOKUPS_AT_ONCE = 8
 
 
 def take_link_inventory(services: Services, config: ResolvedConfig, run: Run, time_slice: TimeSlice) -> None:
-    """Where the catalog refuses, the run goes on without: it syncs the rest, and finds no hand-made origins."""
+    """Where the catalog refuses everywhere, the run goes on without: it syncs the rest, and finds no new origins."""
     refusals = []
     if config.glossary:
         inventory = LINK_INVENTORIES.one(services.store, run.id)
         try:
             inventory = inventory or _begin(services, config, config.glossary, run)
             _read(services, inventory, time_slice)
+            refusals = refusal_problems(inventory.refusals)
         except Refused as refused:
             if refused.service != CATALOG:
                 raise
@@ -38,7 +44,7 @@ def take_link_inventory(services: Services, config: ResolvedConfig, run: Run, ti
         finally:
             if inventory:
                 services.store.commit([LINK_INVENTORIES.put(inventory, expires=run.started + SCRATCH_SECONDS)])
-    time_slice.mode.report(OWNER, refusals)
+    time_slice.mode.report(LOOKUP_OWNER, refusals)
 
 
 def differs(inventory: LinkInventory, table: str, known: Iterable[KnownTermLink]) -> bool:
@@ -63,23 +69,42 @@ def _begin(services: Services, config: ResolvedConfig, glossary: str, run: Run) 
     if len(terms) < len(contents.terms):
         for term in services.collibra.terms(config.types.terms, None):
             terms.update(contents.standing_for(term))
-    to_read = []
+    locations = []
     if terms:
-        to_read = list(product(range(len(terms)), link_locations(services)))
-    return LinkInventory(run.id, started, sorted(terms), to_read)
+        locations = link_locations(services, glossary)
+    to_read = list(product(range(len(terms)), locations))
+    return LinkInventory(run.id, started, sorted(terms), to_read, locations=locations)
 
 
 def _read(services: Services, inventory: LinkInventory, time_slice: TimeSlice) -> None:
-    def links_to(unit: tuple[int, str]) -> list[TermLink]:
+    def links_to(unit: tuple[int, str]) -> list[TermLink] | Refused:
         number, location = unit
-        return services.term_links.to_term(inventory.terms[number], location)
+        return links_unless_refused(services, inventory.terms[number], location)
 
     while units := inventory.to_read[-_LOOKUPS_AT_ONCE:]:
         time_slice.require_time("listing the term links")
-        for (number, _), links in zip(units, in_parallel(links_to, units), strict=True):
-            for link in links:
-                found = link.column.lower(), number, plan_links.is_ours(link.name)
-                table = TableRef.from_resource(link.entry)
-                inventory.links.setdefault(table.path if table else link.entry, set()).add(found)
-        del inventory.to_read[-len(units) :]
+        answers = in_parallel(links_to, units)
+        for (number, location), answer in zip(units, answers, strict=True):
+            if isinstance(answer, Refused):
+                _note_refusal(inventory, location, answer)
+            else:
+                _note_links(inventory, number, answer)
+        unread = inventory.to_read[: -len(units)]
+        inventory.to_read = [(number, location) for number, location in unread if location not in inventory.refusals]
         time_slice.note_progress()
+
+
+def _note_refusal(inventory: LinkInventory, location: str, refused: Refused) -> None:
+    inventory.refusals[location] = refused.detail
+    if inventory.refusals.keys() >= set(inventory.locations):
+        raise refused
+
+
+def _note_links(inventory: LinkInventory, number: int, links: list[TermLink]) -> None:
+    for link in links:
+        if not link.entry:
+            inventory.has_hidden_links = True
+            continue
+        found = link.column.lower(), number, plan_links.is_ours(link.name)
+        table = TableRef.from_resource(link.entry)
+        inventory.links.setdefault(table.path if table else link.entry, set()).add(found)

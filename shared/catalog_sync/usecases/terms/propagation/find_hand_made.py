@@ -3,17 +3,18 @@
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
-from catalog_sync.ports.errors import Absent, Refused, ServiceError, Throttled, Unavailable
+from catalog_sync.ports.errors import CATALOG, Absent, Forbidden, Refused, ServiceError, Throttled, Unavailable
 from catalog_sync.rules.model.refs import TableRef
 from catalog_sync.rules.planning import plan_links
 from catalog_sync.rules.terms.glossary import own_id
 from catalog_sync.rules.terms.nodes import is_table
-from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state import problems, terms_requests
 from catalog_sync.usecases.state.documents import LinkInventory
 from catalog_sync.usecases.terms.glossary.publish_terms import read_glossary
 from catalog_sync.usecases.terms.propagation.propagation_state import PropagationState
 from catalog_sync.usecases.terms.terms_pass import TermsPass
+
+READ_TERM = "dataplex.glossaryTerms.get"
 
 
 def find_hand_made(stage: TermsPass, state: PropagationState, inventory: LinkInventory | None) -> None:
@@ -38,8 +39,35 @@ def _adopt_inventory(stage: TermsPass, state: PropagationState, inventory: LinkI
         if is_table(table):
             linked[table] = {inventory.terms[number] for _, number, is_ours in links if not is_ours}
     found = _in_collibras_terms(stage, state, linked)
+    doubted = []
     for table in state.origins.all().keys() | found.keys():
-        state.put_origin(state.origin(table).with_inventory(found.get(table, frozenset()), inventory.started))
+        origin = state.origin(table)
+        hand_made = found.get(table, frozenset())
+        if origin.hand_made - hand_made:
+            location = _location_of(stage, table)
+            is_unknown = location is None or location in inventory.refusals
+            is_doubted = not is_unknown and (inventory.has_hidden_links or location not in inventory.locations)
+            if is_doubted:
+                doubted.append(table)
+            if is_unknown or is_doubted:
+                hand_made |= origin.hand_made
+        state.put_origin(origin.with_inventory(hand_made, inventory.started))
+    # The inventory may have missed their links, so each table is asked itself before it loses a term.
+    _look_up(stage, state, doubted)
+
+
+def _location_of(stage: TermsPass, table: str) -> str | None:
+    """Returns None where BigQuery will not say, and nothing for a dataset that is gone."""
+    stage.time_slice.keep_leases()
+    try:
+        return stage.services.bigquery.location(TableRef.parse(table).dataset)
+    except Absent:
+        return ""
+    except Throttled:
+        raise
+    except ServiceError as error:
+        _note_unread(stage, [table], error)
+        return None
 
 
 def _look_up(stage: TermsPass, state: PropagationState, tables: Iterable[str]) -> None:
@@ -49,7 +77,7 @@ def _look_up(stage: TermsPass, state: PropagationState, tables: Iterable[str]) -
     for table in filter(is_table, tables):
         stage.time_slice.keep_leases()
         try:
-            linked[table] = _linked_by_hand(stage.services, table)
+            linked[table] = _linked_by_hand(stage, table)
         except Throttled:
             raise
         except ServiceError as error:
@@ -71,13 +99,25 @@ def _note_unread(stage: TermsPass, tables: Collection[str], error: ServiceError)
         stage.try_again(error, terms_requests.new_request(stage.services, tables, look_up=True))
 
 
-def _linked_by_hand(services: Services, table: str) -> set[str]:
+def _linked_by_hand(stage: TermsPass, table: str) -> set[str]:
+    services = stage.services
     ref = TableRef.parse(table)
     try:
         entry = ref.entry_name(services.bigquery.location(ref.dataset))
-        return {link.term for link in services.term_links.on_entry(entry) if not plan_links.is_ours(link.name)}
+        terms = {link.term for link in services.term_links.on_entry(entry) if not plan_links.is_ours(link.name)}
     except Absent:
         return set()
+    if "" in terms:
+        _require_visible_terms(stage)
+    return terms
+
+
+def _require_visible_terms(stage: TermsPass) -> None:
+    """A link whose term Google hides leads to somebody else's glossary only if we may see the terms of ours."""
+    assert stage.config.glossary
+    project = stage.config.glossary.split("/")[1]
+    if stage.services.projects.lacking(project, [READ_TERM]):
+        raise Forbidden(CATALOG, f"it hides a linked term, and we lack {READ_TERM} in the glossary's project")
 
 
 def _in_collibras_terms(
