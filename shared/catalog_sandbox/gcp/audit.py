@@ -41,6 +41,8 @@ def of_catalog(world: World, resource: Resource, principal: str) -> Json:
 
 
 def _entry(world: World, project: str, principal: str, payload: Json, resource_type: str, labels: Json) -> Json:
+    if world.quirks.audit_entries_name_no_table:
+        payload = payload | {"resourceName": f"projects/{project}", "metadata": {}}
     return {
         "insertId": f"{next(world.serials):012x}",
         "logName": f"projects/{project}/logs/cloudaudit.googleapis.com%2Factivity",

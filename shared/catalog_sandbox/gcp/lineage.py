@@ -135,7 +135,8 @@ class Lineage:
         project, _ = self._parent(request)
         _check_search(request)
         response_type = lineage_v1.SearchLineageStreamingResponse.pb()
-        found = list(islice(self._walk(request), request.limits.max_results or 1000))
+        walk = self._walk_depth_first if self._world.quirks.streaming_search_goes_depth_first else self._walk
+        found = list(islice(walk(request), request.limits.max_results or 1000))
         responses = []
         for start in range(0, len(found), _LINKS_PER_MESSAGE):
             responses.append(response_type())
@@ -155,7 +156,7 @@ class Lineage:
         frontier = list(dict.fromkeys(root.fully_qualified_name for root in roots if not root.field))
         seen = set(frontier)
         for depth in range(1, (request.limits.max_depth or 5) + 1):
-            edges = [edge for name in frontier for edge in (self._from if downstream else self._into).get(name, ())]
+            edges = [edge for name in frontier for edge in self._streamed(name, downstream)]
             frontier = []
             for edge in edges:
                 if self._is_visible(edge, locations):
@@ -163,6 +164,24 @@ class Lineage:
                     if (reached := edge.target if downstream else edge.source) not in seen:
                         seen.add(reached)
                         frontier.append(reached)
+
+    def _walk_depth_first(self, request: Message) -> Iterator[tuple[int, _Edge]]:
+        """The same edges, with all that lies beyond one before the next."""
+        downstream = request.direction == _Direction.DOWNSTREAM
+        found = list(self._walk(request))
+        leaving: defaultdict[str, list[tuple[int, _Edge]]] = defaultdict(list)
+        for depth, edge in found:
+            if depth > 1:
+                leaving[edge.source if downstream else edge.target].append((depth, edge))
+        waiting = [(depth, edge) for depth, edge in reversed(found) if depth == 1]
+        while waiting:
+            depth, edge = waiting.pop()
+            yield depth, edge
+            waiting += reversed(leaving.pop(edge.target if downstream else edge.source, []))
+
+    def _streamed(self, name: str, downstream: bool) -> list[_Edge]:
+        edges = (self._from if downstream else self._into).get(name, [])
+        return edges[1:] if self._world.quirks.streaming_search_misses_links else edges
 
     def _parent(self, request: Message) -> tuple[str, str]:
         """The project only pays for the search, so it need not be in the estate."""

@@ -37,6 +37,7 @@ class GoogleStandIn:
         """Add (project ID, permission) pairs that the caller lacks."""
         self.kind_refusals = self._world.kind_refusals
         self.catalog_switches = self._world.catalog_switches
+        self.quirks = self._world.quirks
         self.glossary_limits = GlossaryLimits()
         self.lineage = Lineage(self._world)
 

@@ -11,12 +11,14 @@ from catalog_sandbox.gcp.catalog.switches import CatalogSwitches
 from catalog_sandbox.gcp.model import ALWAYS, Aspect, AspectType, Glossary, Json, KindRefusals, Link, Node, Resource
 from catalog_sandbox.gcp.names import Dotted
 from catalog_sandbox.gcp.projects import Projects
+from catalog_sandbox.gcp.quirks import Quirks
 
 
 class World:
     def __init__(self, now: Callable[[], float], lag_s: float) -> None:
         self.now = now
         self.lag_s = lag_s
+        self.quirks = Quirks()
         self.projects = Projects()
         self.aspect_types: dict[Dotted, AspectType] = {}
         self.glossaries: dict[Dotted, Glossary] = {}

@@ -51,7 +51,7 @@ class BigQuery:
             # Any other mode covers the access list as well.
             raise _access_denied(path, "bigquery.datasets.setIamPolicy")
         self._check_kind(resource, body)
-        if etag not in (None, "*", _etag(resource)):
+        if etag not in (None, "*", _etag(resource)) and not self._world.quirks.ignores_etags:
             raise BigQueryError(412, "conditionNotMet", "Precondition check failed.")
         _check_description(body.get("description"), _MAX_DESCRIPTION, _label(path))
         if fault := labels.patch_fault(resource.properties.get("labels", {}), body.get("labels")):
@@ -65,6 +65,8 @@ class BigQuery:
             self._world.add_column(resource, name, columns[name])
         resource.columns = columns
         sent = {key: value for key, value in body.items() if key not in _NOT_PROPERTIES}
+        if "labels" in sent and self._world.quirks.label_patch_replaces_all:
+            resource.properties.pop("labels", None)
         resource.properties = without_blank(json_merge_patch.merge(copy.deepcopy(resource.properties), sent))
         self._world.touch(resource)
         self._world.own_writes.append(audit.of_bigquery(self._world, resource, "Change", audit.OWN_PRINCIPAL))

@@ -65,8 +65,11 @@ class Entries:
                 slots = _slots(resource, request.paths)
                 return self.shown(resource, [slot for slot in slots if not types or slot[1] in types])
         entry = self.shown(resource, [("", key) for key in required_types(resource)])
-        for slot in _slots(resource, []):
-            entry.aspects.get_or_create(self._key(slot))
+        keys = sorted(map(self._key, _slots(resource, [])))
+        if self._world.quirks.full_view_stops_at_100:
+            keys = keys[:_MAX_SHOWN]
+        for key in keys:
+            entry.aspects.get_or_create(key)
         return entry
 
     def _type_named(self, name: str) -> Dotted:

@@ -67,7 +67,8 @@ class Links:
             raise invalid("The term must be global or in the location of the source entry.")
         column = self._column(resource, source.path)
         is_linked = any(link.term is term for link in resource.links.get(column, ()))
-        if is_linked or (project, location, group, request.entry_link_id) in self._world.links:
+        is_refused = is_linked and not self._world.quirks.allows_duplicate_links
+        if is_refused or (project, location, group, request.entry_link_id) in self._world.links:
             raise Refused(StatusCode.ALREADY_EXISTS, f"Entry link '{request.entry_link_id}' already exists.")
         return self._shown(self._world.link(request.entry_link_id, resource, column, term))
 
@@ -122,13 +123,15 @@ class Links:
     def _links_of(self, entry_name: str) -> tuple[int, list[Link]]:
         """Which end of its links an entry is, and the links."""
         if term := self._term(entry_name):
-            return _Mode.TARGET, term.links
+            return _Mode.TARGET, [] if self._world.quirks.term_lookup_finds_no_links else term.links
         resource = self._world.entry(entry_name)
         if resource is None:
             raise _no_entry(entry_name)
         permission = _permission_to_see(resource)
         if not self._world.projects.allows(resource.project, permission):
             raise denied(permission, entry_name)
+        if self._world.quirks.entry_lookup_finds_no_links:
+            return _Mode.SOURCE, []
         return _Mode.SOURCE, sorted(resource.all_links(), key=lambda link: link.serial)
 
     def _find(self, name: str, permission: str) -> Link:
