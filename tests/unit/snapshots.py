@@ -260,8 +260,10 @@ class Table:
         self.assets[column] = replace(self.assets[column], attributes=attributes, **values)
 
     def steward_assigns(self, *names, column=""):
-        self._terms |= {term(name).id: term(name) for name in names}
-        self.steward_sets(column, terms=tuple(map(term, names)))
+        for each in map(term, names):
+            self._terms[each.id] = collibra.AssetName(each.id, each.name, collibra.DEFAULT_TERM_TYPES[0], each.domain)
+        assigned = [collibra.AssignedTerm(each.id, each.name, each.domain) for each in map(term, names)]
+        self.steward_sets(column, terms=tuple(assigned))
 
     def hide_term(self, column=""):
         """The one that this column holds."""

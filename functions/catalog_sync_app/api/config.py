@@ -12,6 +12,7 @@ from catalog_sync.ports.errors import Outdated
 from catalog_sync.rules.config.schema import NEVER_BLANK, Config
 from catalog_sync.usecases.config import aspect_fields, save_config
 from catalog_sync.usecases.config.check_config import check_config
+from catalog_sync.usecases.config.count_values import ValueCounts
 from catalog_sync.usecases.state.documents import AspectField, AspectFields
 from catalog_sync.usecases.state.paging import MAX_SIZE, page_of_list
 from catalog_sync_app.api.errors import MistakeOut
@@ -72,6 +73,10 @@ class Verdict(Out):
     unmatched_patterns: list[str]
     systems: dict[str, int]
     """The prefixes that Collibra has, with how many datasets and tables."""
+    sampled_systems: list[str]
+    """Those that may have more than were counted. Only the configuration's own systems are listed in full."""
+    values: ValueCounts
+    """How many assets in scope have a value for each mapping, and hold a term by each route."""
     lacking_permissions: dict[str, list[str]]
     """By project."""
     warnings: list[str]

@@ -64,6 +64,12 @@ class CollibraStandIn:
     def rotate_secret(self) -> None:
         self._accounts.rotate()
 
+    def remove_relation_types(self, *public_ids: str) -> None:
+        """Not every instance has each built-in one. No relation may be of these types."""
+        with self._lock:
+            for public_id in public_ids:
+                del self._world.relation_types[public_id]
+
     def record(self) -> list[Exchange]:
         """A list that gains every exchange from now on."""
         exchanges: list[Exchange] = []

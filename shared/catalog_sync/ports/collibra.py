@@ -17,6 +17,7 @@ from catalog_sync.rules.model.collibra import (
     Term,
     Vocabulary,
 )
+from catalog_sync.rules.model.term_routes import TermRoutes
 
 
 class ClockOffset(NamedTuple):
@@ -40,6 +41,11 @@ class Collibra(Protocol):
     def names(self, type_ids: Collection[str], prefixes: Collection[str] = (), after: str = "") -> Iterator[AssetName]:
         """Assets of these exact types, by ID from `after` on; with prefixes, only those whose name starts with one."""
 
+    def names_outside(
+        self, type_ids: Collection[str], prefixes: Collection[str], after: str, limit: int
+    ) -> list[AssetName]:
+        """The first few assets of these exact types, by ID from `after` on, whose names have none of the prefixes."""
+
     def names_within(
         self, container_ids: Collection[str], type_ids: Collection[str], after: str = ""
     ) -> Iterator[AssetName]:
@@ -60,11 +66,16 @@ class Collibra(Protocol):
         Its name is its display name, or its full name where it has none; the same goes for a `HeldTerm`.
         """
 
-    def holders(self, prefixes: Collection[str], term_ids: Collection[str] | None, after: str = "") -> Iterator[Holder]:
+    def holders(
+        self, prefixes: Collection[str], routes: TermRoutes, term_ids: Collection[str] | None, after: str = ""
+    ) -> Iterator[Holder]:
         """Assets under these name prefixes that hold any of the terms (None: any term), with the ones they hold.
 
         They come by ID, from `after` on.
         """
+
+    def reached_through(self, ids: Collection[str], prefixes: Collection[str], routes: TermRoutes) -> list[AssetName]:
+        """Assets under these name prefixes that get whatever terms these assets in between have, or may be given."""
 
     def activities(self, start: float, end: float) -> Iterator[list[Activity]]:
         """Page by page. Both ends are included, and all times are by Collibra's clock."""

@@ -4,10 +4,12 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from typing import NamedTuple
 
 from catalog_sync.rules.model.collibra import COLUMN_TYPE, SCHEMA_TYPE, TABLE_TYPE, Needs
+from catalog_sync.rules.model.term_routes import BUILT_IN_ROUTES, TermRoutes
 
 DATASET = "BigQuery>acme>sales"
 ORDERS = f"{DATASET}>orders"
 TERM_TYPE = "00000000-0000-0000-0000-000000011001"
+ROUTES = TermRoutes(tuple(BUILT_IN_ROUTES.values()), frozenset([TERM_TYPE]))
 GROUPS_RELATION = "00000000-0000-0000-0000-000000007021"
 PHYSICAL_TYPES = frozenset({SCHEMA_TYPE, TABLE_TYPE, COLUMN_TYPE})
 
@@ -37,7 +39,7 @@ def all_needs(client, **changes):
         "role_ids": frozenset(each.id for each in vocabulary.roles),
         "inherited_owners": True,
         "tags": True,
-        "terms": True,
+        "terms": ROUTES,
         "scored_type_ids": PHYSICAL_TYPES,
     }
     return Needs(**everything | changes)

@@ -10,6 +10,7 @@ from tests.contract.collibra_adapter.support import (
     GROUPS_RELATION,
     ORDERS,
     PHYSICAL_TYPES,
+    ROUTES,
     TERM_TYPE,
     all_needs,
     by_name,
@@ -192,7 +193,14 @@ def test_every_request_and_answer_fits_collibras_own_schemas(curated, collibra, 
     [term] = client.terms([TERM_TYPE], GROUPS_RELATION)
     assert list(client.names(PHYSICAL_TYPES, [DATASET]))
     assert list(client.names_within([orders.domain.id], PHYSICAL_TYPES))
-    assert list(client.holders([DATASET], [term.id]))
+    through = {
+        "data_attributes": {"Mail": {"terms": ["Personal.Email"]}},
+        "assets": {f"{ORDERS}>id(column)": {"data_attributes": ["Mail"]}},
+    }
+    collibra.patch({"collibra": through})
+    assert len(list(client.holders([DATASET], ROUTES, [term.id]))) == 2
+    assert client.reached_through(ids(collibra, "data_attributes").values(), [DATASET], ROUTES)
+    assert client.names_outside(PHYSICAL_TYPES, ["Other>"], "", 5)
     assert list(client.activities(clock.now() - 1, clock.now()))
     for attribute in client.vocabulary().attribute_types:
         if attribute.name in KINDS:

@@ -3,11 +3,12 @@ import uuid
 import pytest
 
 from catalog_sync.adapters.collibra import graph
-from catalog_sync.rules.model.collibra import COLUMN_TYPE, TABLE_TYPE, Needs, RelationType
+from catalog_sync.rules.model.collibra import BUSINESS_ASSET_TYPE, COLUMN_TYPE, TABLE_TYPE, Needs, RelationType
 from tests.contract.collibra_adapter.support import (
     DATASET,
     GROUPS_RELATION,
     ORDERS,
+    ROUTES,
     TERM_TYPE,
     by_name,
     ids,
@@ -27,7 +28,8 @@ def test_the_vocabulary_is_read_past_its_first_page(collibra, client):
     assert sum(each.name.startswith("Extra") for each in vocabulary.attribute_types) == 1100
     assert by_name(vocabulary.asset_types)["Database View"].parent_id == TABLE_TYPE
     assert {"Owner", "Data Steward"} <= by_name(vocabulary.roles).keys()
-    assert RelationType(GROUPS_RELATION, "BusinessAssetGroupsBusinessAsset") in client.relation_types()
+    groups = RelationType(GROUPS_RELATION, "BusinessAssetGroupsBusinessAsset", BUSINESS_ASSET_TYPE, BUSINESS_ASSET_TYPE)
+    assert groups in client.relation_types()
 
 
 def test_1000_ids_are_identified_together(collibra, client, gate):
@@ -97,7 +99,7 @@ def test_holders_come_with_only_the_terms_asked_about(collibra, client, unknown)
     first = ids(collibra, "terms")["G.T0"]
 
     def held(term_ids):
-        return {each.full_name: each.term_ids for each in client.holders(["BigQuery>"], term_ids)}
+        return {each.full_name: each.term_ids for each in client.holders(["BigQuery>"], ROUTES, term_ids)}
 
     assert held([first, *(str(uuid.uuid4()) for _ in range(unknown))]) == {ORDERS: (first,)}
     assert {name: len(terms) for name, terms in held(None).items()} == {ORDERS: 15, DATASET: 1}

@@ -15,6 +15,7 @@ from tests.contract.collibra_adapter.support import (
     GROUPS_RELATION,
     ORDERS,
     PHYSICAL_TYPES,
+    ROUTES,
     TERM_TYPE,
     Answer,
     all_needs,
@@ -58,7 +59,7 @@ def test_every_read_gives_the_same_rows_in_the_same_order(collibra, client, limi
         lambda: list(client.names(PHYSICAL_TYPES, parents, after=asset_ids[1])),
         lambda: list(client.names_within(domain_ids, PHYSICAL_TYPES)),
         lambda: client.terms([TERM_TYPE, TABLE_TYPE, GROUPS_RELATION], GROUPS_RELATION),
-        lambda: list(client.holders(parents, [each.id for each in terms])),
+        lambda: list(client.holders(parents, ROUTES, [each.id for each in terms])),
     ]
     exchanges = collibra.record()
     for read in reads:

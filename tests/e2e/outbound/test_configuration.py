@@ -160,7 +160,9 @@ def test_check_lists_unmatched_patterns_and_real_prefixes_and_saves_nothing(depl
     with app.counting() as calls:
         verdict = check(app, config(STATUS, scope=scope, directions={"overrides": overrides}))
 
+    assert verdict.pop("values")["tables_read"] == verdict["tables_in_scope"]
     assert verdict == {
+        "sampled_systems": [],
         "valid": True,
         "errors": [],
         "tables_in_scope": 1,

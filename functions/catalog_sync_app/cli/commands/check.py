@@ -38,9 +38,31 @@ def check(file: File = None, url: Url = None, state: State = None, as_json: AsJs
     return 0
 
 
+def _show_systems(verdict: Json) -> None:
+    listed = []
+    for name, count in sorted(verdict["systems"].items()):
+        more = " or more" if name in verdict["sampled_systems"] else ""
+        listed.append(f"{name} ({count:,}{more})")
+    if listed:
+        say("Systems in Collibra: ", ", ".join(listed))
+
+
+def _show_values(values: Json, tables_in_scope: int) -> None:
+    if not values["tables_read"]:
+        return
+    if values["tables_read"] < tables_in_scope:
+        say(f"In a sample of {values['tables_read']:,} of the {tables_in_scope:,} tables and datasets in scope:")
+    for mapping in values["mappings"]:
+        only = f" ({mapping['asset_type']})" if mapping["asset_type"] else ""
+        share = f"{mapping['with_value']:,} of {counted(mapping['assets'], 'asset')}"
+        say(f"{mapping['source']}{only} -> {mapping['to']}: a value on {share}")
+    if holders := values["holders_by_route"]:
+        say("Assets that hold terms, by route: ", ", ".join(f"{route} ({count:,})" for route, count in holders.items()))
+
+
 def _show(document: config_file.Document, verdict: Json) -> None:
-    if systems := verdict["systems"]:
-        say("Systems in Collibra: ", ", ".join(f"{name} ({count:,})" for name, count in sorted(systems.items())))
+    _show_systems(verdict)
+    _show_values(verdict["values"], verdict["tables_in_scope"])
     for warning in verdict["warnings"]:
         say(("Warning: ", "yellow"), warning)
     for pattern in verdict["unmatched_patterns"]:

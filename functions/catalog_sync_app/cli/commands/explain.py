@@ -60,11 +60,26 @@ def _show_value(value: Json) -> None:
         say(f"  {value['reason']}")
 
 
+def _way(assignment: Json) -> str:
+    way = "Held directly"
+    if assignment["route"] != "direct":
+        way = f"Held by the route {assignment['route']}"
+    if assignment["via"]:
+        way += f", through {assignment['via']}"
+    if not assignment["is_followed"]:
+        way += " (no longer followed; it stays until sync --retract)"
+    return way
+
+
 def _show_term(term: Json) -> None:
     say((term["term"], "bold"))
-    if term["direct"] and term["columns"]:
-        say(f"  Held directly, on {', '.join(term['columns'])}")
-    elif term["direct"]:
+    columns_by_way: dict[str, list[str]] = {}
+    for assignment in term["assignments"]:
+        columns_by_way.setdefault(_way(assignment), []).append(assignment["column"])
+    for way, columns in columns_by_way.items():
+        named = ", ".join(filter(None, columns))
+        say(f"  {way}, on {named}" if named else f"  {way}")
+    if term["direct"] and not columns_by_way:
         say("  Held directly")
     if term["origins"]:
         say(f"  Follows lineage from {counted(len(term['origins']), 'origin')}:")

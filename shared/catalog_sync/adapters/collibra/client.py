@@ -2,22 +2,26 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import islice
 
 from catalog_sync.adapters.collibra import organization, rest, rows
 from catalog_sync.adapters.collibra.activities import History
 from catalog_sync.adapters.collibra.graph import VALUES_PER_FILTER, Graph, Shape, id_in
 from catalog_sync.adapters.collibra.scores import Scores, read_scores
 from catalog_sync.adapters.collibra.session import Json, Session
+from catalog_sync.adapters.collibra.term_routes import RouteReader, comes_through
 from catalog_sync.parallel import in_chunks
 from catalog_sync.ports.collibra import ClockOffset
 from catalog_sync.ports.errors import COLLIBRA, Unavailable
 from catalog_sync.ports.pacing import Clock, current_meter
 from catalog_sync.rules.model.collibra import (
     DEFINITION_ATTRIBUTE,
+    DESCRIPTION_ATTRIBUTE,
     Activity,
     ActivityPage,
     Asset,
     AssetName,
+    AssignedTerm,
     AttributeType,
     AttributeValue,
     Bookmark,
@@ -30,6 +34,7 @@ from catalog_sync.rules.model.collibra import (
     Vocabulary,
 )
 from catalog_sync.rules.model.paths import SEPARATOR, is_uuid
+from catalog_sync.rules.model.term_routes import TermRoutes
 
 PREFIXES_PER_QUERY = 100
 
@@ -81,6 +86,16 @@ class CollibraClient:
             with _understood():
                 yield from map(rows.asset_name, self._under(prefixes, where, _NAME_ONLY))
 
+    @_understood()
+    def names_outside(
+        self, type_ids: Collection[str], prefixes: Collection[str], after: str, limit: int
+    ) -> list[AssetName]:
+        conditions = [{"type": id_in(type_ids)} | _ids_after(after)]
+        conditions += [{"fullName": {"notStartsWith": prefix}} for prefix in prefixes]
+        listing = f"assets(where: $where, order: {{id: asc}}, limit: {limit}) {_NAME_ONLY.text()}"
+        query = f"query ($where: AssetFilter) {{rows: {listing}}}"
+        return [rows.asset_name(row) for row in self._session.query(query, {"where": {"_and": conditions}})]
+
     def names_within(
         self, container_ids: Collection[str], type_ids: Collection[str], after: str = ""
     ) -> Iterator[AssetName]:
@@ -93,7 +108,9 @@ class CollibraClient:
     @_understood()
     def assets(self, full_names: Collection[str], parents: Collection[str], needs: Needs) -> list[Asset]:
         prefixes = [parent + SEPARATOR for parent in sorted(parents)]
-        found = self._named(set(full_names), prefixes, _shape_of(needs))
+        reader = RouteReader(self._graph, needs.terms) if needs.terms else None
+        found = self._named(set(full_names), prefixes, _shape_of(needs, reader))
+        terms = reader.terms_of(found) if reader else {}
         inherited: dict[str, tuple[Owner, ...]] = {}
         if needs.inherited_owners and needs.role_ids:
             inherited = organization.inherited_owners(self._graph, _domain_ids(found), needs.role_ids)
@@ -102,14 +119,14 @@ class CollibraClient:
         assets = []
         for row in found:
             owners = inherited.get(row["domain"]["id"], ())
-            assets.append(_asset(row, owners, scores.get(row["id"], Scores())))
+            assets.append(_asset(row, owners, terms.get(row["id"], ()), scores.get(row["id"], Scores())))
         return assets
 
     @_understood()
     def terms(self, type_ids: Collection[str], inheritance_relation_id: str | None) -> list[Term]:
         if not type_ids:
             return []
-        lists = [rows.attributes_of([DEFINITION_ATTRIBUTE])]
+        lists = [rows.attributes_of([DEFINITION_ATTRIBUTE, DESCRIPTION_ATTRIBUTE])]
         if inheritance_relation_id:
             lists.append(rows.sources({"type": id_in([inheritance_relation_id])}))
         shape = Shape("fullName displayName domain {id name}", tuple(lists))
@@ -117,24 +134,32 @@ class CollibraClient:
         communities = organization.communities_above(self._graph, _domain_ids(found))
         return [_term(row, communities[row["domain"]["id"]]) for row in found]
 
-    def holders(self, prefixes: Collection[str], term_ids: Collection[str] | None, after: str = "") -> Iterator[Holder]:
+    def holders(
+        self, prefixes: Collection[str], routes: TermRoutes, term_ids: Collection[str] | None, after: str = ""
+    ) -> Iterator[Holder]:
         wanted = None
         if term_ids is not None:
             wanted = set(_uuids(term_ids))
             if not wanted:
                 return
-        relation = {"type": id_in([rows.REPRESENTS_RELATION])}
-        if wanted and len(wanted) <= VALUES_PER_FILTER:
-            relation["source"] = id_in(wanted)
-        shape = Shape(rows.NAME, (rows.sources(relation),))
-        where = {"incomingRelations": {"any": relation}} | _ids_after(after)
+        reader = RouteReader(self._graph, routes, wanted)
+        where = {"_and": [reader.holds_any()]} | _ids_after(after)
+        found = self._under(prefixes, where, Shape(rows.NAME, reader.lists()))
         with _understood():
-            for row in self._under(prefixes, where, shape):
-                held = rows.source_ids(row)
-                if wanted is not None:
-                    held = tuple(each for each in held if each in wanted)
-                if held:
-                    yield Holder(*rows.name_fields(row), held)
+            while page := list(islice(found, VALUES_PER_FILTER)):
+                terms = reader.terms_of(page)
+                for row in page:
+                    if held := terms[row["id"]]:
+                        yield Holder(*rows.name_fields(row), held)
+
+    @_understood()
+    def reached_through(self, ids: Collection[str], prefixes: Collection[str], routes: TermRoutes) -> list[AssetName]:
+        found: list[AssetName] = []
+        if any(route.is_indirect for route in routes.routes):
+            for batch in in_chunks(_uuids(ids), VALUES_PER_FILTER):
+                where = {"_and": [comes_through(batch, routes)]}
+                found += map(rows.asset_name, self._under(prefixes, where, _NAME_ONLY))
+        return found
 
     def activities(self, start: float, end: float) -> Iterator[list[Activity]]:
         with _understood():
@@ -175,7 +200,7 @@ class CollibraClient:
         return (row for row in found if row["fullName"].startswith(starts or ""))
 
 
-def _shape_of(needs: Needs) -> Shape:
+def _shape_of(needs: Needs, routes: RouteReader | None) -> Shape:
     lists = []
     if needs.attribute_ids:
         lists.append(rows.attributes_of(needs.attribute_ids))
@@ -183,19 +208,21 @@ def _shape_of(needs: Needs) -> Shape:
         lists.append(rows.responsibilities_of(needs.role_ids, limit=6))
     if needs.tags:
         lists.append(rows.TAGS)
-    if needs.terms:
-        lists.append(rows.HELD_TERMS)
+    if routes:
+        lists += routes.lists()
     return Shape(f"{rows.NAME} status {{name}}", tuple(lists))
 
 
 def _term(row: Json, communities: tuple[Named, ...]) -> Term:
-    definitions = rows.attributes(row).get(DEFINITION_ATTRIBUTE, ())
+    attributes = rows.attributes(row)
+    definitions = [each for each in attributes.get(DEFINITION_ATTRIBUTE, ()) if str(each).strip()]
+    definitions = definitions or list(attributes.get(DESCRIPTION_ATTRIBUTE, ()))
     definition = "\n\n".join(str(each) for each in definitions)
     domain = rows.named(row["domain"])
     return Term(row["id"], rows.term_name(row), domain, communities, definition, rows.source_ids(row))
 
 
-def _asset(row: Json, inherited_owners: tuple[Owner, ...], scores: Scores) -> Asset:
+def _asset(row: Json, inherited_owners: tuple[Owner, ...], terms: tuple[AssignedTerm, ...], scores: Scores) -> Asset:
     return Asset(
         *rows.name_fields(row),
         status=row["status"] and row["status"]["name"],
@@ -204,7 +231,7 @@ def _asset(row: Json, inherited_owners: tuple[Owner, ...], scores: Scores) -> As
         tags=tuple(sorted(tag["name"] for tag in row.get("tags", ()))),
         owners=rows.owners(row),
         inherited_owners=inherited_owners,
-        terms=rows.held_terms(row),
+        terms=terms,
         score=scores.score,
         rating=scores.rating,
     )

@@ -60,7 +60,12 @@ def vocabulary(session: Session) -> Vocabulary:
 
 
 def relation_types(session: Session) -> list[RelationType]:
-    return [RelationType(row["id"], row.get("publicId") or "") for row in _listed(session, "/relationTypes")]
+    found = []
+    for row in _listed(session, "/relationTypes"):
+        source = row.get("sourceType") or {}
+        target = row.get("targetType") or {}
+        found.append(RelationType(row["id"], row.get("publicId") or "", source.get("id", ""), target.get("id", "")))
+    return found
 
 
 def set_attribute(session: Session, asset_id: str, attribute: AttributeType, values: Sequence[AttributeValue]) -> None:

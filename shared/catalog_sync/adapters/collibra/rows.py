@@ -8,19 +8,10 @@ from itertools import chain
 
 from catalog_sync.adapters.collibra.graph import Nested, id_in
 from catalog_sync.adapters.collibra.session import Json
-from catalog_sync.rules.model.collibra import AssetName, AttributeValue, HeldTerm, Named, Owner
-
-REPRESENTS_RELATION = "00000000-0000-0000-0000-000000007038"
-"""From a business asset to the data asset that it is assigned to."""
+from catalog_sync.rules.model.collibra import AssetName, AttributeValue, Named, Owner
 
 NAME = "fullName type {id} domain {id name}"
 TAGS = Nested("tags", "name", limit=16)
-HELD_TERMS = Nested(
-    "incomingRelations",
-    "source {id fullName displayName domain {id name}}",
-    limit=6,
-    where={"type": id_in([REPRESENTS_RELATION])},
-)
 _VALUES = (
     "... on StringAttribute {stringValue} ... on MultiValueAttribute {stringValues} ... on DateAttribute {dateValue} "
     "... on NumericAttribute {numericValue} ... on BooleanAttribute {booleanValue}"
@@ -55,11 +46,6 @@ def asset_name(row: Json) -> AssetName:
 
 def term_name(row: Json) -> str:
     return str(row["displayName"] or row["fullName"])
-
-
-def held_terms(row: Json) -> tuple[HeldTerm, ...]:
-    terms = {relation["source"]["id"]: relation["source"] for relation in row.get("incomingRelations", ())}
-    return tuple(HeldTerm(key, term_name(term), named(term["domain"])) for key, term in terms.items())
 
 
 def source_ids(row: Json) -> tuple[str, ...]:

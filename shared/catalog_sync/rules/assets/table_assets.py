@@ -4,9 +4,10 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from catalog_sync.rules.assets.external_ids import ExternalId
+from catalog_sync.rules.assets.lost_terms import LostTerms, lost_terms, not_returned
 from catalog_sync.rules.config.resolved import ResolvedConfig
 from catalog_sync.rules.model import paths
-from catalog_sync.rules.model.collibra import Asset, AssetName, Named
+from catalog_sync.rules.model.collibra import Asset, AssetName, AssignedTerm, Named
 from catalog_sync.rules.model.directions import Direction
 from catalog_sync.rules.model.problems import Kind, Problem
 from catalog_sync.rules.model.table_state import KnownAsset, LastAgreed, TableState
@@ -26,6 +27,8 @@ class FeedingAsset:
     """Whether the asset has a conflict on another table."""
     by_link: bool = False
     """Whether an external ID leads the asset here, and not its own name."""
+    former_terms: tuple[AssignedTerm, ...] = ()
+    """The terms that it held by a route or of a type that no longer counts. What we wrote for them stays."""
 
 
 @dataclass(frozen=True)
@@ -98,17 +101,14 @@ def worth_remembering(config: ResolvedConfig, table_state: TableState) -> list[K
 
 
 def vanished_ids(live: Sequence[FeedingAsset], known: Sequence[KnownAsset]) -> set[str]:
-    """Returns the IDs of the assets and terms that we knew here and did not get this time."""
-    terms_now = {}
-    for feeding in live:
-        terms_now[feeding.asset.id] = {term.id for term in feeding.asset.terms}
+    """Returns the IDs of the assets, terms and intermediaries that we knew here and did not get this time."""
+    terms_now = {feeding.asset.id: feeding.asset.terms for feeding in live}
     vanished = set()
     for old in known:
         if old.asset_id not in terms_now:
             vanished.add(old.asset_id)
-        for term in old.terms:
-            if term.id not in terms_now.get(old.asset_id, ()):
-                vanished.add(term.id)
+        for term in not_returned(old.terms, terms_now.get(old.asset_id, ())):
+            vanished |= term.relies_on
     return vanished
 
 
@@ -151,31 +151,32 @@ def trace(
             _note_missing(assets, table, "asset_missing", Missing(old.asset_id, old.domain))
     before = {assets.successors.get(each.asset_id, each.asset_id): each for each in known}
     for feeding in live:
-        assets.live.append(_with_missing_terms(feeding, before.get(feeding.asset.id), assets, table, visible, purge))
+        earlier = before.get(feeding.asset.id)
+        if earlier and earlier.terms and config.document.uses_terms:
+            lost = lost_terms(earlier.terms, feeding.asset.terms, config.term_routes, visible, purge)
+            _note_missing_terms(assets, table, lost.missing, visible)
+            assets.live.append(_with_lost_terms(feeding, lost))
+        else:
+            assets.live.append(feeding)
     return assets
 
 
-def _with_missing_terms(
-    feeding: FeedingAsset,
-    old: KnownAsset | None,
-    assets: TableAssets,
-    table: str,
-    visible: Collection[str],
-    purge: Collection[str],
-) -> FeedingAsset:
-    """Gives the asset back the terms that may only be hidden from us, and notes each as missing."""
-    if old is None:
+def _with_lost_terms(feeding: FeedingAsset, lost: LostTerms) -> FeedingAsset:
+    """Gives the asset back the terms that may only be hidden from us."""
+    if not (lost.missing or lost.former):
         return feeding
-    held = {term.id for term in feeding.asset.terms}
-    missing = []
-    for term in old.terms:
-        if term.id not in held and term.id not in visible and term.id not in purge:
-            missing.append(term)
+    asset = replace(feeding.asset, terms=(*feeding.asset.terms, *lost.missing))
+    return replace(feeding, asset=asset, former_terms=tuple(lost.former))
+
+
+def _note_missing_terms(
+    assets: TableAssets, table: str, terms: Sequence[AssignedTerm], visible: Collection[str]
+) -> None:
+    for term in terms:
+        if term.id not in visible:
             _note_missing(assets, table, "term_missing", Missing(term.id, term.domain))
-    if not missing:
-        return feeding
-    asset = replace(feeding.asset, terms=(*feeding.asset.terms, *missing))
-    return replace(feeding, asset=asset)
+        if term.via and term.via.id not in visible:
+            _note_missing(assets, table, "asset_missing", Missing(term.via.id, term.via.domain))
 
 
 def _note_missing(assets: TableAssets, table: str, kind: Kind, missing: Missing) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
+from catalog_sync.rules.config import term_settings
 from catalog_sync.rules.config.resolved import Names, ResolvedConfig, Rule, TypeTree
 from catalog_sync.rules.config.schema import Config, MappingNames, MappingSection
 from catalog_sync.rules.destinations.destination import Destination, NoSuchDestination
@@ -10,6 +11,7 @@ from catalog_sync.rules.destinations.kinds import aspect_types_behind, kind_of
 from catalog_sync.rules.model.collibra import DESCRIPTION_ATTRIBUTE, AssetType, AttributeKind, AttributeType, Named
 from catalog_sync.rules.model.google import Field
 from catalog_sync.rules.model.mistakes import Mistake, suggestion
+from catalog_sync.rules.model.term_routes import TermRoutes
 from catalog_sync.rules.values.conversions import ALL_TYPES, TYPES_FOR_NUMBERS, TYPES_FOR_TEXT
 
 N = TypeVar("N", AssetType, AttributeType, Named)
@@ -32,7 +34,7 @@ def bind(config: Config, version: int, names: Names) -> tuple[ResolvedConfig, li
 
     A destination with a faulty mapping gets no rule at all, or a less specific one would take over its values.
     """
-    types = TypeTree(names.vocabulary)
+    types = TypeTree(names.vocabulary, term_settings.term_type_roots(config, names.pinned))
     lookups = []
     rules = []
     mistakes = []
@@ -50,7 +52,8 @@ def bind(config: Config, version: int, names: Names) -> tuple[ResolvedConfig, li
         suspended.add(kind_of(to).key_for(to, names.aspect_types))
     sound = tuple(rule for rule in rules if rule.target.key not in suspended)
     faults = tuple(f"{mistake.key}: {mistake.message}" for mistake in mistakes)
-    return ResolvedConfig(config, version, names, types, sound, faults), mistakes
+    routes = TermRoutes(term_settings.routes_of(config, names.pinned), types.terms)
+    return ResolvedConfig(config, version, names, types, sound, faults, routes), mistakes
 
 
 def unknown_names(faulty: Mapping[int, MappingNames], config: ResolvedConfig) -> Iterator[Mistake]:

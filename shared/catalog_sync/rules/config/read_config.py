@@ -11,7 +11,15 @@ from pydantic_core import ErrorDetails
 
 from catalog_sync.rules.config import yaml_document
 from catalog_sync.rules.config.pattern_faults import telltale_systems
-from catalog_sync.rules.config.schema import MAX_MAPPINGS, MAX_PATTERNS, Config, Context, MappingNames, Section
+from catalog_sync.rules.config.schema import (
+    MAX_MAPPINGS,
+    MAX_PATTERNS,
+    MAX_ROUTES,
+    Config,
+    Context,
+    MappingNames,
+    Section,
+)
 from catalog_sync.rules.model.mistakes import Mistake, Place, suggestion
 
 MAX_MISTAKES = 2000
@@ -181,6 +189,8 @@ def _over_limits(data: Any) -> Iterator[Mistake]:
         yield Mistake(longest, f"There are {patterns:,} patterns in all; the limit is {MAX_PATTERNS:,}. Use * or ?.")
     if (mappings := _list_length(data, ("mappings",))) > MAX_MAPPINGS:
         yield Mistake(("mappings",), f"There are {mappings:,} mappings; the limit is {MAX_MAPPINGS:,}.")
+    if (routes := _list_length(data, ("term_routes",))) > MAX_ROUTES:
+        yield Mistake(("term_routes",), f"There are {routes:,} routes; the limit is {MAX_ROUTES}.")
 
 
 def _list_length(data: Any, place: tuple[str, ...]) -> int:
@@ -200,6 +210,9 @@ def _lacking(config: Config, faulty_keys: set[str | int]) -> Iterator[Mistake]:
         yield Mistake(("systems",), message)
     if config.propagation and not config.uses_terms and not faulty_keys & {"glossary", "mappings"}:
         yield Mistake(("propagation",), "Propagation needs a 'glossary' or a 'terms' mapping to write to.")
+    for key, listed in (("term_routes", config.term_routes), ("term_types", config.term_types)):
+        if not listed and key not in faulty_keys:
+            yield Mistake((key,), "With an empty list no asset would hold a term. Leave the key out for the defaults.")
 
 
 def _clashes(config: Config) -> Iterator[Mistake]:

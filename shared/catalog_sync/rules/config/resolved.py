@@ -9,8 +9,8 @@ from catalog_sync.rules.config.scope import Patterns, Scope
 from catalog_sync.rules.destinations.destination import Destination
 from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.collibra import (
-    BUSINESS_ASSET_TYPE,
     COLUMN_TYPE,
+    DEFAULT_TERM_TYPES,
     SCHEMA_TYPE,
     TABLE_TYPE,
     AssetName,
@@ -23,6 +23,7 @@ from catalog_sync.rules.model.collibra import (
 from catalog_sync.rules.model.directions import Direction
 from catalog_sync.rules.model.google import AspectType
 from catalog_sync.rules.model.refs import ColumnRef, TableRef
+from catalog_sync.rules.model.term_routes import TermRoutes
 
 _TYPE_AT_DEPTH = {2: SCHEMA_TYPE, 3: TABLE_TYPE, 4: COLUMN_TYPE}
 
@@ -65,7 +66,7 @@ class Names:
     glossary: str | None = None
     """The glossary's resource name."""
     pinned: Mapping[str, str] = field(default_factory=dict)
-    """The UUID that each term, group and relation name had when it was saved."""
+    """The UUID that each term, group, term type and relation name had when it was saved."""
 
     def with_newer_of(self, other: "Names") -> "Names":
         """Takes whichever part is newer in the other, since Collibra's names and the aspect types are loaded apart."""
@@ -77,7 +78,8 @@ class Names:
 class TypeTree:
     """Answers which of Collibra's asset types are subtypes of which."""
 
-    def __init__(self, vocabulary: Vocabulary) -> None:
+    def __init__(self, vocabulary: Vocabulary, term_roots: Iterable[str] = DEFAULT_TERM_TYPES) -> None:
+        self._term_roots = tuple(term_roots)
         parents = {each.id: each.parent_id for each in vocabulary.asset_types}
         self._ancestry: dict[str, list[str]] = {}
         for type_id in parents:
@@ -107,7 +109,7 @@ class TypeTree:
 
     @cached_property
     def terms(self) -> frozenset[str]:
-        return self.under(BUSINESS_ASSET_TYPE)
+        return self.under(*self._term_roots).union(self._term_roots)
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,6 +121,7 @@ class ResolvedConfig:
     rules: tuple[Rule, ...]
     faults: tuple[str, ...]
     """Why some mappings are suspended: a name that was right when it was saved is not any more."""
+    term_routes: TermRoutes
     _by_type: dict[str, tuple[Rule, ...]] = field(default_factory=dict, init=False)
 
     @property
@@ -198,6 +201,6 @@ class ResolvedConfig:
             role_ids=frozenset(rule.role.id for rule in self.rules if rule.role),
             inherited_owners=any(rule.inherited for rule in self.rules),
             tags=any(rule.source == "tags" for rule in self.rules),
-            terms=self.document.uses_terms,
+            terms=self.term_routes if self.document.uses_terms else None,
             scored_type_ids=frozenset(scored),
         )

@@ -19,12 +19,14 @@ from catalog_sync.rules.config.pattern_faults import pattern_mistake
 from catalog_sync.rules.destinations.kinds import KINDS, kind_of
 from catalog_sync.rules.model.directions import Direction
 from catalog_sync.rules.model.google import RESOURCE_NAME
+from catalog_sync.rules.model.term_routes import BUILT_IN_ROUTES, parse_route
 
 BIGQUERY_ISSUER = "bigquery"
 CATALOG_ISSUER = "knowledge-catalog"
 DEFAULT_TARGET_TERM = "Classification.Confidential"
 MAX_PATTERNS = 1000
 MAX_MAPPINGS = 500
+MAX_ROUTES = 10
 
 NEVER_BLANK = {
     "scope": "This is blank, which would put everything in scope. If you mean that, write {} or leave the key out.",
@@ -32,6 +34,8 @@ NEVER_BLANK = {
     "propagation": "This is blank. Write {} to turn propagation on, or leave the key out to keep it off.",
     "target_terms": "This is blank, which would choose the default terms. If you mean that, write [].",
     "term_groups": "This is blank, which would allow every group. If you mean that, write [].",
+    "term_routes": "This is blank, which would follow the default routes. If you mean that, leave the key out.",
+    "term_types": "This is blank, which would choose the default types. If you mean that, leave the key out.",
     "terms": "This is blank, which would stop every term. If you mean that, write [].",
 }
 """The keys that would reverse their meaning when their last item is commented out, each with its refusal."""
@@ -79,6 +83,10 @@ def _glossary(text: str) -> str:
     if not re.fullmatch(r"[a-z][a-z0-9_-]*", split_resource(text)[2]):
         raise ValueError(f"{text!r} does not end in a glossary's ID, which is in lower case and has no spaces.")
     return text
+
+
+def _route(text: str) -> str:
+    return parse_route(text).name
 
 
 def _system(text: str) -> str:
@@ -223,6 +231,10 @@ class Config(Section):
     """Other systems whose identifiers are recorded and looked up."""
     glossary: Annotated[Name, AfterValidator(_glossary)] | None = None
     """project.location.glossaryId"""
+    term_types: tuple[Name, ...] = ("Business Term", "Data Category", "Data Concept")
+    """The asset types that count as terms, with their subtypes, by name or UUID."""
+    term_routes: tuple[Annotated[Name, AfterValidator(_route)], ...] = tuple(BUILT_IN_ROUTES)
+    """How terms reach assets: direct, data_attribute, data_category, or relation types, as 'First > reverse Second'."""
     propagation: PropagationSection | None = None
     """{} turns it on with its defaults. Leave the key out to keep it off."""
 

@@ -5,12 +5,20 @@ from dataclasses import dataclass, field
 from datetime import date
 from enum import StrEnum
 
+from catalog_sync.rules.model.term_routes import DIRECT, TermRoutes
+
 SCHEMA_TYPE = "00000000-0000-0000-0001-000400000002"
 TABLE_TYPE = "00000000-0000-0000-0000-000000031007"
 COLUMN_TYPE = "00000000-0000-0000-0000-000000031008"
 BUSINESS_ASSET_TYPE = "00000000-0000-0000-0000-000000031101"
+DEFAULT_TERM_TYPES = (
+    "00000000-0000-0000-0000-000000011001",  # Business Term
+    "00000000-0000-0000-0000-000000031109",  # Data Category
+    "00000000-0000-0000-0000-000000031113",  # Data Concept
+)
 DESCRIPTION_ATTRIBUTE = "00000000-0000-0000-0000-000000003114"
 DEFINITION_ATTRIBUTE = "00000000-0000-0000-0000-000000000202"
+INGESTED_DESCRIPTION = "Description from source system"
 MISSING_FROM_SOURCE = "missing from source"
 
 AttributeValue = str | float | bool | date
@@ -50,6 +58,8 @@ class Named:
 class RelationType:
     id: str
     public_id: str
+    source_type_id: str = ""
+    target_type_id: str = ""
 
 
 @dataclass(frozen=True)
@@ -76,6 +86,33 @@ class HeldTerm:
 
 
 @dataclass(frozen=True)
+class Intermediary:
+    """An asset between a term and its holder, such as a Data Attribute."""
+
+    id: str
+    full_name: str
+    domain: Named
+
+
+@dataclass(frozen=True)
+class AssignedTerm(HeldTerm):
+    """A term with one of the ways by which an asset holds it."""
+
+    route: str = DIRECT
+    via: Intermediary | None = None
+
+    @property
+    def key(self) -> tuple[str, str, str]:
+        """It goes by the intermediary's name, so that one which is imported anew is not missed."""
+        return self.id, self.route, self.via.full_name if self.via else ""
+
+    @property
+    def relies_on(self) -> set[str]:
+        """The IDs of the assets that we must be able to see, to see this assignment."""
+        return {self.id, self.via.id} if self.via else {self.id}
+
+
+@dataclass(frozen=True)
 class AssetName:
     id: str
     full_name: str
@@ -93,7 +130,7 @@ class Asset(AssetName):
     """Only the direct owners, in the order they were assigned."""
     inherited_owners: tuple[Owner, ...] = ()
     """For each role, the owners of the nearest domain or community that has any, in the order they were assigned."""
-    terms: tuple[HeldTerm, ...] = ()
+    terms: tuple[AssignedTerm, ...] = ()
     attribute_ids: tuple[str, ...] = field(default=(), kw_only=True, compare=False)
     """The IDs of the attributes themselves, which are all that the history may say of a removal."""
     score: float | None = None
@@ -109,7 +146,7 @@ class Needs:
     role_ids: frozenset[str] = frozenset()
     inherited_owners: bool = False
     tags: bool = False
-    terms: bool = False
+    terms: TermRoutes | None = None
     scored_type_ids: frozenset[str] = frozenset()
     """The exact asset types whose score and rating are wanted."""
 
@@ -119,7 +156,7 @@ class Term(HeldTerm):
     communities: tuple[Named, ...] = ()
     """Every community above its domain, nearest first."""
     definition: str = ""
-    """The definition as rich text."""
+    """Its Definition, or else its Description, as rich text."""
     parent_ids: tuple[str, ...] = ()
 
 
@@ -127,7 +164,11 @@ class Term(HeldTerm):
 class Holder(AssetName):
     """An asset with the terms assigned to it."""
 
-    term_ids: tuple[str, ...] = ()
+    terms: tuple[AssignedTerm, ...] = ()
+
+    @property
+    def term_ids(self) -> tuple[str, ...]:
+        return tuple(sorted({term.id for term in self.terms}))
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from catalog_sync.rules.model.collibra import HeldTerm, Named
+from catalog_sync.rules.model.collibra import AssignedTerm, Named
 from catalog_sync.rules.model.digest import digest
 from catalog_sync.rules.model.history import History
 from catalog_sync.rules.model.refs import TableRef
@@ -85,7 +85,7 @@ class KnownAsset:
     """Whether an external ID leads the asset here, and not its own name."""
     in_google: str | None = None
     """Google's spelling of the column, once we have seen it there."""
-    terms: tuple[HeldTerm, ...] = ()
+    terms: tuple[AssignedTerm, ...] = ()
 
 
 @dataclass(slots=True)

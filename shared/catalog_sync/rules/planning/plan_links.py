@@ -50,11 +50,11 @@ def wanted_terms(snapshot: TableSnapshot) -> dict[tuple[str, str], HeldTerm]:
     """Returns the terms that should be linked, by column key and term ID."""
     if not snapshot.config.glossary or not snapshot.config.may_write(snapshot.table):
         return {}
-    wanted = {}
+    wanted: dict[tuple[str, str], HeldTerm] = {}
     for feeding in snapshot.assets.live:
         if feeding.direction.sends:
-            for term in feeding.asset.terms:
-                wanted[snapshot.key_of(feeding.column), term.id] = term
+            for assigned in feeding.asset.terms:
+                wanted[snapshot.key_of(feeding.column), assigned.id] = assigned
     if snapshot.propagated and "" not in _closed_columns(snapshot):
         for term in snapshot.propagated:
             wanted["", term.id] = term
@@ -111,6 +111,8 @@ def _terms_of_kept_assets(snapshot: TableSnapshot) -> set[tuple[str, str]]:
         if known.asset_id in missing_ids or not snapshot.options.retract:
             for term in known.terms:
                 terms.add((snapshot.key_of(known.column), term.id))
+    if not snapshot.options.retract:
+        terms.update((column, term.id) for column, term in snapshot.former_terms)
     return terms
 
 

@@ -108,6 +108,8 @@ def _known_assets(snapshot: TableSnapshot) -> list[KnownAsset]:
         if old and not snapshot.config.needs.terms:
             # The terms were not read because nothing uses them, but their term links may still be there.
             known.terms = old.terms
+        elif not snapshot.options.retract:
+            known.terms += feeding.former_terms
         assets.append(known)
     return assets + snapshot.assets.kept
 

@@ -91,12 +91,22 @@ class TableSnapshot:
 
     @cached_property
     def kept_terms(self) -> dict[str, list[str]]:
-        """Lists by column key the terms of assets that are missing, or that the configuration no longer covers."""
+        """Lists by column key the terms of missing assets, and those that the configuration no longer covers."""
         names: dict[str, list[str]] = {}
         for asset in self.assets.kept:
             of_column = names.setdefault(self.key_of(asset.column), [])
             of_column.extend(term.name for term in asset.terms)
+        for column, term in self.former_terms:
+            names.setdefault(column, []).append(term.name)
         return names
+
+    @cached_property
+    def former_terms(self) -> list[tuple[str, HeldTerm]]:
+        """Lists with their column keys the terms whose route or type no longer counts."""
+        found: list[tuple[str, HeldTerm]] = []
+        for feeding in self.assets.live:
+            found += [(self.key_of(feeding.column), term) for term in feeding.former_terms]
+        return found
 
     def key_of(self, collibra_column: str) -> str:
         return column_key(collibra_column, self.columns)

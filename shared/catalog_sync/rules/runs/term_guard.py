@@ -107,7 +107,7 @@ class TermCosts:
                 place = column_key(asset.column, columns), term.id
                 held.add(place)
                 self._labels[term.id] = glossary.label(term)
-                if missing := {asset.asset_id, term.id} & self._domains.keys():
+                if missing := {asset.asset_id, *term.relies_on} & self._domains.keys():
                     self._causes[term.id] |= missing
                 else:
                     surviving.add(place)

@@ -4,8 +4,9 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 
 from catalog_sync.rules.model import paths
-from catalog_sync.rules.model.collibra import Named
+from catalog_sync.rules.model.collibra import Intermediary, Named
 from catalog_sync.rules.model.problems import Problem
+from catalog_sync.rules.model.term_routes import DIRECT
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +22,20 @@ class Holding:
     since: float = 0
     is_missing: bool = False
     """Collibra no longer returns the asset. It counts until a run's closing step removes it."""
+    route: str = DIRECT
+    via: Intermediary | None = None
+    is_via_missing: bool = False
+    """The same, for the asset that the term comes through."""
+
+    @property
+    def key(self) -> tuple[str, str, str, str]:
+        """Like an assigned term's key, it goes by the intermediary's name."""
+        return self.term_id, self.asset_id, self.route, self.via.full_name if self.via else ""
+
+    @property
+    def relies_on(self) -> set[str]:
+        """The IDs of the assets without which the table would not have this."""
+        return {self.asset_id, self.via.id} if self.via else {self.asset_id}
 
     @property
     def is_by_name(self) -> bool:
@@ -106,5 +121,5 @@ class Origin:
         return places
 
 
-def _order(holding: Holding) -> tuple[str, str, str]:
-    return holding.column, holding.term_id, holding.asset_id
+def _order(holding: Holding) -> tuple[str, ...]:
+    return holding.column, *holding.key

@@ -1,6 +1,6 @@
 """Finds, before any write, what would go wrong with a configuration."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -8,14 +8,16 @@ from catalog_sync.parallel import in_parallel
 from catalog_sync.ports.errors import Refused
 from catalog_sync.rules.config import permissions
 from catalog_sync.rules.config.read_config import config_patterns
-from catalog_sync.rules.config.resolved import ResolvedConfig, TypeTree
+from catalog_sync.rules.config.resolved import ResolvedConfig
 from catalog_sync.rules.config.schema import split_resource
 from catalog_sync.rules.config.scope import unmatched
 from catalog_sync.rules.destinations.aspect_field import ASPECT_TYPE_PERMISSIONS
 from catalog_sync.rules.model import paths
-from catalog_sync.rules.model.collibra import SCHEMA_TYPE, TABLE_TYPE, AssetName
+from catalog_sync.rules.model.collibra import SCHEMA_TYPE, TABLE_TYPE
 from catalog_sync.rules.model.mistakes import Mistake, suggestion
 from catalog_sync.rules.model.refs import TableRef
+from catalog_sync.usecases.config.count_values import ValueCounts, count_values
+from catalog_sync.usecases.config.find_systems import count_by_system, other_systems
 from catalog_sync.usecases.config.save_config import validate_config
 from catalog_sync.usecases.config.unmatched_patterns import with_asset_types
 from catalog_sync.usecases.services import Services
@@ -31,6 +33,9 @@ class Checkup:
     """The prefixes that Collibra really has, with how many datasets and tables."""
     lacking_permissions: dict[str, list[str]] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    sampled_systems: list[str] = field(default_factory=list)
+    """The systems that may have more datasets and tables than were counted."""
+    values: ValueCounts = field(default_factory=ValueCounts)
 
 
 def check_config(services: Services, sent: bytes) -> Checkup:
@@ -39,22 +44,27 @@ def check_config(services: Services, sent: bytes) -> Checkup:
     if any(not mistake.place for mistake in validation.mistakes):
         return Checkup(validation.mistakes)
     config = with_asset_types(services, config)
-    assets = list(services.collibra.names(config.types.under(SCHEMA_TYPE, TABLE_TYPE)))
-    systems: Counter[str] = Counter()
-    ours = set()
-    for asset in assets:
-        if system := _system_of(asset, config.types):
-            systems[system] += 1
-        if path := config.path_of(asset):
-            ours.add(path)
+    assets = []
+    if config.prefixes:
+        assets = list(services.collibra.names(config.types.under(SCHEMA_TYPE, TABLE_TYPE), config.prefixes))
+    systems = count_by_system(assets, config.types)
+    others = other_systems(services, config.types, systems)
+    systems += others.counts
+    ours = {path for path in map(config.path_of, assets) if path}
     in_scope = [path for path in ours if path in config.scope]
+    values = count_values(services, config, in_scope)
+    warnings = [*_warnings(config, systems, len(ours), len(in_scope)), *values.warnings()]
+    if not others.is_complete:
+        warnings.append("Collibra may have more systems than are listed here.")
     return Checkup(
         validation.mistakes,
         len(in_scope),
         unmatched(config_patterns(config.document), ours),
         dict(systems),
         _lacking(services, config, {TableRef.parse(table).project for table in in_scope}),
-        list(_warnings(config, systems, len(ours), len(in_scope))),
+        warnings,
+        sorted(others.sampled),
+        values,
     )
 
 
@@ -64,11 +74,6 @@ def _warnings(config: ResolvedConfig, systems: dict[str, int], ours: int, in_sco
             yield f"Collibra has no dataset or table under the system {system!r}.{suggestion(system, systems)}"
     if ours and not in_scope:
         yield "The scope leaves out every dataset and table, so nothing would be written."
-
-
-def _system_of(asset: AssetName, types: TypeTree) -> str:
-    depth = 3 if TABLE_TYPE in types.ancestry(asset.type_id) else 2
-    return paths.SEPARATOR.join(asset.full_name.split(paths.SEPARATOR)[:-depth])
 
 
 def _lacking(services: Services, config: ResolvedConfig, data_projects: set[str]) -> dict[str, list[str]]:

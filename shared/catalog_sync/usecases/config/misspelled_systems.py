@@ -3,8 +3,8 @@
 from catalog_sync.ports.errors import ServiceError
 from catalog_sync.rules.config.resolved import ResolvedConfig, TypeTree
 from catalog_sync.rules.model import paths
-from catalog_sync.rules.model.collibra import SCHEMA_TYPE, TABLE_TYPE
 from catalog_sync.rules.model.mistakes import Mistake
+from catalog_sync.usecases.config.find_systems import other_systems
 from catalog_sync.usecases.config.unmatched_patterns import with_asset_types
 from catalog_sync.usecases.services import Services
 
@@ -16,7 +16,7 @@ def misspelled_systems(services: Services, config: ResolvedConfig) -> list[Mista
     try:
         types = with_asset_types(services, config).types
         empty = {system for system in set(systems) if not _has_assets(services, types, system)}
-        spellings = _spellings(services, types, empty)
+        spellings = _spellings(services, types, empty, set(systems) - empty)
     except ServiceError:
         # Switching all writes off must work in an outage. The save that switches them on is checked.
         if config.document.writes_anything:
@@ -35,18 +35,16 @@ def _has_assets(services: Services, types: TypeTree, system: str) -> bool:
     return next(services.collibra.names(types.synced, [system + paths.SEPARATOR]), None) is not None
 
 
-def _spellings(services: Services, types: TypeTree, systems: set[str]) -> dict[str, str]:
-    """Returns Collibra's spelling of each system by its folded name. It lists everything, as prefixes must be exact."""
+def _spellings(services: Services, types: TypeTree, systems: set[str], sound: set[str]) -> dict[str, str]:
+    """Returns Collibra's spelling of each system by its folded name."""
     if not systems:
         return {}
     wanted = {system.casefold() for system in systems}
     depths = {system.count(paths.SEPARATOR) + 1 for system in systems}
     found: dict[str, str] = {}
-    for asset in services.collibra.names(types.under(SCHEMA_TYPE, TABLE_TYPE)):
+    for other in other_systems(services, types, sound).counts:
         for depth in depths:
-            prefix = paths.SEPARATOR.join(asset.full_name.split(paths.SEPARATOR)[:depth])
-            if prefix.casefold() in wanted and prefix != asset.full_name:
+            prefix = paths.SEPARATOR.join(other.split(paths.SEPARATOR)[:depth])
+            if prefix.casefold() in wanted:
                 found.setdefault(prefix.casefold(), prefix)
-        if len(found) == len(wanted):
-            break
     return found

@@ -7,14 +7,14 @@ from catalog_sync.ports.errors import Busy, Invalid, Outdated, Refused, ServiceE
 from catalog_sync.rules.config import yaml_document
 from catalog_sync.rules.config.binding import bind, unknown_names
 from catalog_sync.rules.config.read_config import Reading, read_config
-from catalog_sync.rules.config.resolved import Names, ResolvedConfig, TypeTree
+from catalog_sync.rules.config.resolved import Names, ResolvedConfig
 from catalog_sync.rules.config.schema import Config, split_resource
 from catalog_sync.rules.model.mistakes import Mistake
 from catalog_sync.rules.model.table_state import AuditContext
-from catalog_sync.rules.terms import term_selection
 from catalog_sync.usecases.config import config_cache
 from catalog_sync.usecases.config.load_names import load_names
 from catalog_sync.usecases.config.misspelled_systems import misspelled_systems
+from catalog_sync.usecases.config.pin_names import pin_names
 from catalog_sync.usecases.config.unmatched_patterns import unmatched_patterns
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state import audit, lookups, problems
@@ -62,7 +62,7 @@ def _with_names_looked_up(services: Services, reading: Reading) -> Validation:
         names = load_names(services, document, names, faulty.values())
     later: list[Mistake] = []
     glossary = _glossary(services, document, later)
-    pinned = _pins(services, document, names, later)
+    pinned = pin_names(services, document, names.vocabulary, later)
     names = replace(names, glossary=glossary, pinned=pinned)
     config, unbound = bind(document, 0, names)
     later += misspelled_systems(services, config)
@@ -135,12 +135,3 @@ def _glossary(services: Services, config: Config, mistakes: list[Mistake]) -> st
         mistakes.append(Mistake(("glossary",), f"The glossary {config.glossary} cannot be read. {refused}"))
         return None
     return name
-
-
-def _pins(services: Services, config: Config, names: Names, mistakes: list[Mistake]) -> dict[str, str]:
-    if config.propagation is None or not config.uses_terms:
-        return {}
-    terms = services.collibra.terms(TypeTree(names.vocabulary).terms, None)
-    pinned, unknown = term_selection.pin(config.propagation, terms, services.collibra.relation_types())
-    mistakes += unknown
-    return pinned

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 
-from catalog_sync.rules.model.collibra import HeldTerm
+from catalog_sync.rules.model.collibra import AssignedTerm
 from catalog_sync.rules.planning.snapshot import TableSnapshot
 from catalog_sync.rules.terms import glossary
 from catalog_sync.rules.terms.propagation import Attribution, routes
@@ -13,6 +13,18 @@ from catalog_sync.usecases.state.propagation_documents import ORIGINS, SELECTED_
 from catalog_sync.usecases.terms.propagation.stored_lineage import StoredLineage
 
 MAX_ROUTES = 10
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """One way by which the table or one of its columns holds a term in Collibra."""
+
+    column: str
+    route: str
+    via: str | None
+    """The asset in between, such as a Data Attribute."""
+    is_followed: bool
+    """False where `term_routes` or `term_types` no longer covers it. It then stays until a retraction."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +38,7 @@ class ExplainedTerm:
     """From the nearest few."""
     columns: list[str] = field(default_factory=list)
     """The columns that hold it."""
+    assignments: list[Assignment] = field(default_factory=list)
 
 
 def explain_terms(
@@ -33,10 +46,14 @@ def explain_terms(
 ) -> list[ExplainedTerm]:
     labels: dict[str, str] = {}
     places: dict[str, list[str]] = defaultdict(list)
-    for place, held in _held_in_collibra(snapshot):
+    assignments: dict[str, list[Assignment]] = defaultdict(list)
+    for place, held, is_followed in _held_in_collibra(snapshot):
         if not column or snapshot.key_of(place) == snapshot.key_of(column):
             labels[held.id] = glossary.label(held)
-            places[held.id].append(place)
+            if place not in places[held.id]:
+                places[held.id].append(place)
+            via = held.via.full_name if held.via else None
+            assignments[held.id].append(Assignment(place, held.route, via, is_followed))
 
     selected = SelectedTerms()
     if not column and snapshot.config.document.uses_terms:
@@ -55,7 +72,8 @@ def explain_terms(
 
     explained = []
     for term_id in sorted(labels, key=labels.__getitem__):
-        term = ExplainedTerm(labels[term_id], term_id in places, columns=list(filter(None, places.get(term_id, []))))
+        columns = list(filter(None, places.get(term_id, [])))
+        term = ExplainedTerm(labels[term_id], term_id in places, columns=columns, assignments=assignments[term_id])
         if term_id in propagated:
             found = routes_by_term.get(term_id, {})
             origins = list(found or propagated[term_id].origins)
@@ -64,13 +82,14 @@ def explain_terms(
     return explained
 
 
-def _held_in_collibra(snapshot: TableSnapshot) -> list[tuple[str, HeldTerm]]:
-    """Each term with its column."""
+def _held_in_collibra(snapshot: TableSnapshot) -> list[tuple[str, AssignedTerm, bool]]:
+    """Each term with its column, and whether the configuration still follows it."""
     held = []
     for live in snapshot.assets.live:
-        held += [(live.column, term) for term in live.asset.terms]
+        held += [(live.column, term, True) for term in live.asset.terms]
+        held += [(live.column, term, False) for term in live.former_terms]
     for kept in snapshot.assets.kept:
-        held += [(kept.column, term) for term in kept.terms]
+        held += [(kept.column, term, True) for term in kept.terms]
     return held
 
 

@@ -77,11 +77,15 @@ def _synced_by_domain(
                 count(asset.domain.id, asset.asset_id)
                 for term in asset.terms:
                     count(term.domain.id, term.id)
+                    if term.via:
+                        count(term.via.domain.id, term.via.id)
         time_slice.keep_leases()
     terms = (SELECTED_TERMS.one(services.store) or SelectedTerms()).terms
     for origin in ORIGINS.each(services.store):
         for holding in origin.holdings:
             count(holding.domain.id, holding.asset_id)
+            if holding.via:
+                count(holding.via.domain.id, holding.via.id)
             if held := terms.get(holding.term_id):
                 count(held.domain.id, held.id)
         time_slice.keep_leases()

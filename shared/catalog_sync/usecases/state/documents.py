@@ -189,6 +189,7 @@ def _table_tags(table_state: TableState) -> list[str]:
     for asset in table_state.sources:
         tags.append(asset.asset_id)
         tags += [term_tag(term.id) for term in asset.terms]
+        tags += [term.via.id for term in asset.terms if term.via]
     return tags
 
 

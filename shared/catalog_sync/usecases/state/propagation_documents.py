@@ -47,9 +47,11 @@ def _origin_tags(origin: Origin) -> set[str]:
     tags = set(map(term_tag, origin.hand_made))
     for holding in (*origin.holdings, *origin.removed):
         tags |= {holding.asset_id, term_tag(holding.term_id)}
+        if holding.via:
+            tags.add(holding.via.id)
     if origin.is_unexplored:
         tags.add(UNEXPLORED)
-    if origin.gone or any(holding.is_missing for holding in origin.holdings):
+    if origin.gone or any(holding.is_missing or holding.is_via_missing for holding in origin.holdings):
         tags.add(HAS_PROBLEMS)
     return tags
 

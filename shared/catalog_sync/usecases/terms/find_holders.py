@@ -4,7 +4,8 @@ from collections.abc import Collection, Iterator
 
 from catalog_sync.ports.errors import COLLIBRA, Refused
 from catalog_sync.rules.config.resolved import ResolvedConfig
-from catalog_sync.rules.model.collibra import Holder
+from catalog_sync.rules.model.collibra import AssetName, Holder
+from catalog_sync.rules.model.term_routes import BUILT_IN_ROUTES
 from catalog_sync.rules.runs.run import RunNotes
 from catalog_sync.usecases.scheduling.time_slice import TimeSlice
 from catalog_sync.usecases.services import Services
@@ -21,7 +22,8 @@ def note_terms_held_in_scope(
     services: Services, config: ResolvedConfig, time_slice: TimeSlice, notes: RunNotes
 ) -> None:
     """Goes on from where an earlier time slice stopped."""
-    for number, holder in enumerate(services.collibra.holders(config.prefixes, None, notes.holders_up_to), 1):
+    holders = services.collibra.holders(config.prefixes, config.term_routes, None, notes.holders_up_to)
+    for number, holder in enumerate(holders, 1):
         if any(config.direction_at(table).sends for table in config.tables_in_scope([holder])):
             notes.held_terms.update(holder.term_ids)
         notes.holders_up_to = holder.id
@@ -36,10 +38,10 @@ def holders_in(
 ) -> Iterator[Holder]:
     """The assets of these tables (None: of any) that hold one of the terms."""
     if tables is None:
-        yield from services.collibra.holders(config.prefixes, term_ids)
+        yield from services.collibra.holders(config.prefixes, config.term_routes, term_ids)
     elif tables:
         names = [prefix + table for prefix in config.prefixes for table in tables]
-        for holder in services.collibra.holders(names, term_ids):
+        for holder in services.collibra.holders(names, config.term_routes, term_ids):
             if config.table_of(holder) in tables:
                 yield holder
 
@@ -60,6 +62,19 @@ def read_holders(
     return holders
 
 
+def tables_reached_through(services: Services, config: ResolvedConfig, assets: Collection[AssetName]) -> set[str]:
+    """The tables, in scope or not, to which these assets pass on their terms, as a Data Attribute does."""
+    indirect = {route.name for route in config.term_routes.routes if route.is_indirect}
+    if not (indirect and config.document.uses_terms):
+        return set()
+    if indirect <= BUILT_IN_ROUTES.keys():
+        # Only a Data Attribute can be in between then, which spares most hints a query.
+        others = config.types.synced | config.types.terms
+        assets = [asset for asset in assets if asset.type_id not in others]
+    reached = services.collibra.reached_through([asset.id for asset in assets], config.prefixes, config.term_routes)
+    return {table for table in map(config.table_of, reached) if table}
+
+
 def known_holders(services: Services, term_ids: set[str]) -> set[str]:
     """The tables that hold these terms as far as we know, directly or by propagation."""
     if not term_ids:
@@ -76,7 +91,7 @@ def outdated_holders(stage: TermsPass, term_ids: set[str]) -> set[str]:
     visible = term_ids & stage.terms.keys()
     in_collibra = set()
     for holder in read_holders(stage, visible, "edited"):
-        in_collibra |= {(holder.id, term_id, stage.terms[term_id].name) for term_id in holder.term_ids}
+        in_collibra |= {(holder.id, term.key, term.name) for term in holder.terms}
     missed_a_term = set()
     if visible:
         missed_a_term = {raised.owner for raised in lookups.problems_of_kind("term_missing").each(store)}
@@ -86,7 +101,7 @@ def outdated_holders(stage: TermsPass, term_ids: set[str]) -> set[str]:
     for table_state in TABLE_STATES.find(store, map(term_tag, term_ids)):
         recorded = set()
         for asset in table_state.sources:
-            recorded |= {(asset.asset_id, term.id, term.name) for term in asset.terms if term.id in term_ids}
+            recorded |= {(asset.asset_id, term.key, term.name) for term in asset.terms if term.id in term_ids}
         unrecorded -= recorded
         if not recorded <= in_collibra or table_state.table in missed_a_term:
             outdated.add(table_state.table)

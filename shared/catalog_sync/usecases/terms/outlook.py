@@ -37,7 +37,7 @@ def outlook_for_run(services: Services, config: ResolvedConfig, run: Run, time_s
     relies_on = {term_id: selected.with_ancestors(term_id) for term_id in selected.selected}
     for origin in state.origins.all().values():
         for holding in origin.holdings:
-            relies_on.setdefault(holding.term_id, set()).add(holding.asset_id)
+            relies_on.setdefault(holding.term_id, set()).update(holding.relies_on)
     return Outlook(
         now=_terms_without((), config, section, state),
         afterwards=_terms_without({each.id for each in run.missing}, config, section, state),
@@ -55,7 +55,7 @@ def _terms_without(
     selected = selection.selected()
     held = {}
     for table, origin in state.origins.all().items():
-        holdings = tuple(each for each in origin.holdings if each.asset_id not in gone)
+        holdings = tuple(each for each in origin.holdings if each.relies_on.isdisjoint(gone))
         held[table] = replace(origin, holdings=holdings).all_term_ids & selected
 
     state.lineage.load_all()

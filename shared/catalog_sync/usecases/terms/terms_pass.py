@@ -33,6 +33,8 @@ class TermsPass:
     undone: list[TermsRequest] = field(default_factory=list)
     """What the errors leave for another pass."""
     may_retract: bool = True
+    former_terms: set[str] = field(default_factory=set)
+    """The IDs of the selected terms that Collibra still has, but whose type no longer counts as a term."""
 
     @cached_property
     def terms(self) -> dict[str, Term]:

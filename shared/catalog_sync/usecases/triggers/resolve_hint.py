@@ -13,6 +13,7 @@ from catalog_sync.usecases.state.control import read_control
 from catalog_sync.usecases.state.documents import EXTERNAL_IDS, table_tag
 from catalog_sync.usecases.state.jobs import ResolveJob, SyncJob
 from catalog_sync.usecases.tables.memory.widths import Widths
+from catalog_sync.usecases.terms.find_holders import tables_reached_through
 from catalog_sync.usecases.triggers.bursts import Bursts
 from catalog_sync.usecases.triggers.request_terms_pass import request_terms_pass
 
@@ -34,7 +35,7 @@ def resolve_hint(services: Services, job: ResolveJob) -> SyncJob | None:
         assets = services.collibra.identify(job.asset_ids)
     if any(asset.type_id not in config.types for asset in assets):
         config = config_cache.config_at_version(services, control.config_version, loaded_since=started)
-    named = set(job.tables)
+    named = set(job.tables) | tables_reached_through(services, config, assets)
     ids = set(job.asset_ids)
     for asset in assets:
         ids.add(asset.id)

@@ -99,11 +99,26 @@ class OriginFinder:
             ]
         self._visible |= _still_in_collibra(self._stage.services, unseen)
 
+    def _identify_intermediaries(
+        self, origins: Iterable[Origin], present: Collection[tuple[str, ...]], term_ids: Collection[str] | None
+    ) -> None:
+        """A term that no longer comes through an asset may have been taken from it, or that asset may be missing."""
+        unseen = set()
+        for origin in origins:
+            for old in origin.holdings:
+                if old.via and old.key not in present and (term_ids is None or old.term_id in term_ids):
+                    unseen.add(old.via.id)
+        if unseen:
+            self._visible |= {asset.id: asset for asset in self._stage.services.collibra.identify(unseen)}
+
     def _replace(
         self, origins: Mapping[str, Origin], holdings: list[Holding], term_ids: Collection[str] | None
     ) -> None:
         """Of these origins' holdings, those of these terms (None: of any) give way to the ones that were read."""
-        present = {(each.asset_id, each.term_id) for each in holdings}
+        present = {each.key for each in holdings}
+        held_by_any_route = {(each.asset_id, each.term_id) for each in holdings}
+        self._identify_intermediaries(origins.values(), present, term_ids)
+        routes = self._stage.config.term_routes
         new: dict[str, list[Holding]] = defaultdict(list)
         removed: dict[str, list[Holding]] = defaultdict(list)
         for holding in holdings:
@@ -118,7 +133,9 @@ class OriginFinder:
                     new[table].append(old)
                 elif old.term_id in self._state.selected.selected:
                     self._note_rename(old)
-                    if (old.asset_id, old.term_id) in present:
+                    if old.key in present:
+                        continue
+                    if not routes.follows(old.route) and (old.asset_id, old.term_id) in held_by_any_route:
                         continue
                     if kept := self._what_stays_of(old):
                         new[kept.table].append(kept)
@@ -141,12 +158,19 @@ class OriginFinder:
         config = self._stage.config
         run = self._stage.time_slice.run
         asset = self._visible.get(old.asset_id)
+        is_retraction = run is not None and run.retract
+        old = replace(old, is_missing=False, is_via_missing=False)
         if _is_of_former_system(config, old, asset):
-            return None if run and run.retract else replace(old, is_missing=False)
+            return None if is_retraction else old
         if asset is None:
             return None if old.asset_id in self._purge else replace(old, is_missing=True)
+        old = _under_present_name(config, old, asset)
+        if not config.term_routes.follows(old.route):
+            return None if is_retraction else old
+        if old.via and old.via.id not in self._visible:
+            return None if old.via.id in self._purge else replace(old, is_via_missing=True)
         if old.term_id not in self._stage.terms:
-            return replace(_under_present_name(config, old, asset), is_missing=False)
+            return old
         return None
 
     def _note_rename(self, old: Holding) -> None:
@@ -192,8 +216,9 @@ def _holdings(stage: TermsPass, holders: Iterable[Holder]) -> list[Holding]:
             elif table_assets.follows(link, holder.full_name):
                 places.add((link.table, own_column))
         for table, column in places:
-            for term_id in holder.term_ids if is_table(table) else ():
-                holdings.append(Holding(table, term_id, holder.id, holder.full_name, holder.domain, column))
+            for term in holder.terms if is_table(table) else ():
+                holding = Holding(table, term.id, holder.id, holder.full_name, holder.domain, column)
+                holdings.append(replace(holding, route=term.route, via=term.via))
     return holdings
 
 

@@ -123,8 +123,13 @@ def _adopt(stage: TermsPass, found: Propagated, change: Reattribution) -> None:
 def _note_missing(stage: TermsPass, state: PropagationState) -> list[Missing]:
     assets = set()
     for origin in state.origins.tagged([HAS_PROBLEMS]).values():
-        assets |= {Missing(each.asset_id, each.domain) for each in origin.holdings if each.is_missing}
-    terms = [Missing(term.id, term.domain) for term in state.selected.terms.values() if term.id not in stage.terms]
+        for holding in origin.holdings:
+            if holding.is_missing:
+                assets.add(Missing(holding.asset_id, holding.domain))
+            if holding.via and holding.is_via_missing:
+                assets.add(Missing(holding.via.id, holding.via.domain))
+    unreturned = state.selected.terms.keys() - stage.terms.keys() - stage.former_terms
+    terms = [Missing(term.id, term.domain) for term in state.selected.terms.values() if term.id in unreturned]
     stage.problems += [missing_problem("asset_missing", "", each) for each in assets]
     stage.problems += [missing_problem("term_missing", "", each) for each in terms]
     return [*assets, *terms] if stage.may_retract else []

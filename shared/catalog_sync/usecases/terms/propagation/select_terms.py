@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from catalog_sync.rules.config.schema import PropagationSection
-from catalog_sync.rules.model.collibra import Term
+from catalog_sync.rules.model.collibra import BUSINESS_ASSET_TYPE, Term
 from catalog_sync.rules.terms import term_selection
 from catalog_sync.rules.terms.term_selection import SelectedTerms, Selection
 from catalog_sync.usecases.state.documents import term_tag
@@ -16,11 +16,16 @@ def select_terms(
     stage: TermsPass, state: PropagationState, section: PropagationSection, purge: Collection[str]
 ) -> Selection:
     pinned = stage.config.names.pinned
+    remembered = _worth_remembering(stage, state)
+    if unreturned := remembered.keys() - stage.terms.keys():
+        still_there = stage.services.collibra.identify(unreturned)
+        stage.former_terms = {each.id for each in still_there if each.type_id not in stage.config.types.terms}
+    if (run := stage.time_slice.run) and run.retract:
+        purge = {*purge, *stage.former_terms}
     if unreadable := Selection(section, pinned, stage.terms).unreadable():
-        names = ", ".join(map(repr, unreadable))
-        stage.forbid_retraction(f"Collibra no longer returns {names}, which the configuration names.")
+        stage.forbid_retraction(_why_unreadable(stage, section, unreadable))
         purge = ()
-    terms = term_selection.with_missing(stage.terms, _worth_remembering(stage, state), purge)
+    terms = term_selection.with_missing(stage.terms, remembered, purge)
     selection = Selection(section, pinned, terms)
 
     before = state.selected
@@ -32,6 +37,18 @@ def select_terms(
     # Before any holder is read, since a hint goes by the stored selection to tell whether it matters.
     state.save_backlog()
     return selection
+
+
+def _why_unreadable(stage: TermsPass, section: PropagationSection, names: list[str]) -> str:
+    config = stage.config
+    business_assets = stage.services.collibra.terms(config.types.under(BUSINESS_ASSET_TYPE), None)
+    hidden = Selection(section, config.names.pinned, {each.id: each for each in business_assets}).unreadable()
+    if hidden:
+        return f"Collibra no longer returns {', '.join(map(repr, hidden))}, which the configuration names."
+    return (
+        f"The propagation section names {', '.join(map(repr, names))}, but term_types does not count such assets "
+        "as terms. Add their type to term_types, or take the names out. Until then no propagated term is retracted."
+    )
 
 
 def _worth_remembering(stage: TermsPass, state: PropagationState) -> dict[str, Term]:
