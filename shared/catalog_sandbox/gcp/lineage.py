@@ -69,7 +69,7 @@ class Lineage:
         self.replace([each for each in self._retained() if each != pair])
 
     def _new_edge(self, pair: Pair) -> _Edge:
-        source, target = (names.lineage_name(end) if ">" in end else end for end in pair)
+        source, target = (self._world.lineage_name(end) if ">" in end else end for end in pair)
         tables = [path for path in map(names.lineage_path, (target, source)) if path]
         for table in tables:
             self._world.projects.add(table.partition(">")[0])

@@ -12,6 +12,7 @@ DOTTED = re.compile(rf"({PROJECT_ID})\.([a-z0-9-]+)\.([A-Za-z0-9_-]+)")
 COLUMN_PATH = "Schema."
 
 _BIGQUERY_ENTRY_ID = re.compile(r"bigquery\.googleapis\.com/projects/([^/>]+)/datasets/([^/>]+)(?:/tables/([^/>]+))?")
+_SHARDED = "bigquery:sharded:"
 _SEGMENT = r"(`(?:[^`]|``)+`|[^`.:]+)"
 _LINEAGE_TABLE = re.compile(rf"bigquery:{_SEGMENT}\.{_SEGMENT}\.{_SEGMENT}")
 
@@ -61,7 +62,14 @@ def lineage_name(path: str) -> str:
     return "bigquery:" + ".".join(parts)
 
 
+def sharded_lineage_name(group: str) -> str:
+    return _SHARDED + lineage_name(group.removesuffix("*")).removeprefix("bigquery:")
+
+
 def lineage_path(name: str) -> str | None:
+    if name.startswith(_SHARDED):
+        prefix = lineage_path("bigquery:" + name.removeprefix(_SHARDED))
+        return prefix and f"{prefix}*"
     match = _LINEAGE_TABLE.fullmatch(name)
     if match is None:
         return None

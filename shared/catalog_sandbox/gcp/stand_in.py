@@ -40,6 +40,7 @@ class GoogleStandIn:
         self.quirks = self._world.quirks
         self.glossary_limits = GlossaryLimits()
         self.lineage = Lineage(self._world)
+        self.sharding = self._world.sharding
 
     def start(self) -> None:
         self._server = Server(Handler, BigQueryApi(self._world, self._serve).respond)

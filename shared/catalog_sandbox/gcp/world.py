@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from google.protobuf.struct_pb2 import Struct
 
-from catalog_sandbox.gcp import names, templates
+from catalog_sandbox.gcp import names, shards, templates
 from catalog_sandbox.gcp.catalog.switches import CatalogSwitches
 from catalog_sandbox.gcp.model import ALWAYS, Aspect, AspectType, Glossary, Json, KindRefusals, Link, Node, Resource
 from catalog_sandbox.gcp.names import Dotted
@@ -28,6 +28,7 @@ class World:
         self.catalog_switches = CatalogSwitches()
         self.own_writes: list[Json] = []
         """The audit entries of the call being served."""
+        self.sharding = shards.Sharding()
         self.serials = itertools.count(1)
         self.terms_by_name: dict[str, Node] | None = None
         """Built when it is needed, and dropped when a name may have changed."""
@@ -170,21 +171,45 @@ class World:
         if match is None or match[3] == "@dataplex":
             return None
         if match[3] == "@bigquery":
-            return names.bigquery_path(match[4])
+            path = names.bigquery_path(match[4])
+            return path and self._group_with_entry(path)
         return f"projects/{self.projects.id_of(match[1])}/{entry_name.split('/', 2)[2]}"
+
+    def _group_with_entry(self, path: str) -> str:
+        """The shard group whose entry's ID ends as this path does, or else the path itself."""
+        suffix = self.sharding.entry_suffix
+        group = path.removesuffix(suffix) + "*"
+        if path.endswith(suffix) and group in self.resources and path not in self.resources:
+            return group
+        return "" if shards.is_group(path) else path
+
+    def has_entry(self, resource: Resource) -> bool:
+        return self.sharding.shards_have_entries or shards.group_of(resource.path) not in self.resources
+
+    def lineage_name(self, path: str) -> str:
+        group = path if shards.is_group(path) else shards.group_of(path)
+        reading = self.sharding.lineage_name
+        if group != path and (group not in self.resources or reading == "shard"):
+            return names.lineage_name(path)
+        if reading == "sharded":
+            return names.sharded_lineage_name(group)
+        return names.lineage_name(group.removesuffix("*") if reading == "prefix" else group)
 
     def entry(self, name: str) -> Resource | None:
         """What the catalog knows by this name. A wrong location or project looks like a missing entry."""
         project, location, _, _ = names.parse(names.ENTRY, name, "entry name")
         resource = self.resources.get(self.path_of(name) or "")
-        if resource is None or resource.ingested_at > self.now():
+        if resource is None or resource.ingested_at > self.now() or not self.has_entry(resource):
             return None
         if resource.project != self.projects.id_of(project) or resource.region != location:
             return None
         return resource
 
     def entry_name(self, resource: Resource) -> str:
-        return f"{self.group_name(resource)}/entries/{resource.entry_id}"
+        entry_id = resource.entry_id
+        if resource.kind == shards.KIND:
+            entry_id = entry_id.removesuffix("*") + self.sharding.entry_suffix
+        return f"{self.group_name(resource)}/entries/{entry_id}"
 
     def group_name(self, resource: Resource) -> str:
         return f"{self.projects.location_name(resource.project, resource.region)}/entryGroups/{resource.group}"

@@ -9,7 +9,7 @@ from typing import Any
 
 import json_merge_patch
 
-from catalog_sandbox.gcp import audit
+from catalog_sandbox.gcp import audit, shards
 from catalog_sandbox.gcp.bigquery import kinds, labels, schemas
 from catalog_sandbox.gcp.model import TABLE_TYPES, Json, Resource
 from catalog_sandbox.gcp.world import World
@@ -79,7 +79,7 @@ class BigQuery:
             raise _access_denied(path, permission)
         path = self._world.as_bigquery_spells(path)
         for level in (">".join(path.split(">")[:2]), path):
-            if level not in self._world.resources:
+            if level not in self._world.resources or shards.is_group(level):
                 raise BigQueryError(404, "notFound", f"Not found: {_label(level)}")
         return self._world.resources[path]
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from google.cloud import dataplex_v1
 from google.cloud.dataplex_v1 import EntryView
 
-from catalog_sandbox.gcp import names
+from catalog_sandbox.gcp import names, shards
 from catalog_sandbox.gcp.bigquery import schemas
 from catalog_sandbox.gcp.catalog import aspect_types
 from catalog_sandbox.gcp.model import TABLE_TYPES, Resource
@@ -27,6 +27,7 @@ _ENTRY_TYPES = {
     "view": "bigquery-view",
     "materialized_view": "bigquery-view",
     "entry": "generic",
+    shards.KIND: "bigquery-table",
 }
 _Entry = dataplex_v1.Entry.pb()
 
@@ -116,6 +117,8 @@ class Entries:
         if resource.kind == "entry":
             return entry
         entry.fully_qualified_name = names.lineage_name(resource.path)
+        if resource.kind == shards.KIND:
+            entry.fully_qualified_name = names.sharded_lineage_name(resource.path)
         source.system = "BIGQUERY"
         source.resource = names.bigquery_resource(resource.path)
         source.display_name = resource.path.rpartition(">")[2]

@@ -10,7 +10,7 @@ from typing import Any
 import json_merge_patch
 from google.protobuf.struct_pb2 import Struct
 
-from catalog_sandbox.gcp import names, templates
+from catalog_sandbox.gcp import names, shards, templates
 from catalog_sandbox.gcp.bigquery import labels
 from catalog_sandbox.gcp.lineage import Pair
 from catalog_sandbox.gcp.model import TABLE_TYPES, Json, Resource
@@ -45,6 +45,8 @@ def possible_kinds(path: str) -> list[str]:
         return ["entry"]
     if path.count(">") == 1:
         return ["dataset"]
+    if shards.is_group(path):
+        return [shards.KIND]
     return list(TABLE_TYPES)
 
 
@@ -159,7 +161,10 @@ class EstatePatch:
             raise ValueError(
                 f"google: {key!r} is not project>dataset[>table] in names that BigQuery takes, or an entry's name"
             )
-        if not all(unicodedata.category(letter).startswith(_TABLE_LETTERS) for letter in match[1] or ""):
+        name = match[1] or ""
+        if len(name) > 1:
+            name = name.removesuffix("*")
+        if not all(unicodedata.category(letter).startswith(_TABLE_LETTERS) for letter in name):
             raise ValueError(f"google: {match[1]!r} is not a table name")
         return key
 

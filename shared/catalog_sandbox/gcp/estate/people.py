@@ -7,6 +7,7 @@ from google.protobuf.struct_pb2 import Struct
 from catalog_sandbox.gcp import audit, templates
 from catalog_sandbox.gcp.bigquery.tables import without_blank
 from catalog_sandbox.gcp.estate.patch import Edit, EstatePatch, merged, possible_kinds
+from catalog_sandbox.gcp.estate.shard_groups import follow_shards
 from catalog_sandbox.gcp.model import TABLE_TYPES, AspectType, Glossary, Json, Node, Resource
 from catalog_sandbox.gcp.names import Dotted
 from catalog_sandbox.gcp.world import World
@@ -32,6 +33,7 @@ class Edits:
         for path, edit in sorted(patch.resources.items(), key=lambda item: item[0].count(">") != 1):
             if edit is not None:
                 self._edit(path, edit)
+        follow_shards(self._world, patch.resources)
 
     def recreate(self, path: str) -> None:
         table = self._world.resources.get(path)
@@ -61,7 +63,7 @@ class Edits:
             event = "Creation"
         elif "Change" in changes:
             event = "Change"
-        if event is None or resource.kind == "entry":
+        if event is None or resource.kind in ("entry", "shard_group"):
             return audit.of_catalog(self._world, resource, editor)
         return audit.of_bigquery(self._world, resource, event, editor)
 
