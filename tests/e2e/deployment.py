@@ -144,6 +144,7 @@ def writes(calls):
 
 def _stand_ins(estate, clock, lag_s):
     world = StandIns(estate, now=clock.now, lag_s=lag_s)
+    world.collibra.quirks.removals_name_only_the_attribute = True
     world.dispatcher.now = clock.peek
     serve = world.gate.serve
 

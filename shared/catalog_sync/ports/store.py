@@ -13,6 +13,8 @@ ABSENT: Final = "absent"
 PAGE_BYTES: Final = 8_000_000
 """A page also ends once its bodies are this large, since one wide table's record can be larger still."""
 
+MAX_TAGS: Final = 30_000
+
 Index = Literal["first", "second"]
 Cursor = tuple[str, str]
 """An index value and a key."""
@@ -39,7 +41,7 @@ class Put:
     indexes: Mapping[Index, str] = field(default_factory=dict)
     """Each under 1,400 bytes. A document is left out of the indexes that it does not name."""
     tags: Sequence[str] = ()
-    """Up to 30,000, each under 100 bytes."""
+    """Up to `MAX_TAGS`, each under 100 bytes."""
     expires: float | None = None
     """Some time after this it is cleaned away. Until then it stays readable."""
 

@@ -44,7 +44,8 @@ def add_link(services: Services, wanted: ExternalId, caller: str) -> tuple[Shown
     if wanted.issuer not in config.document.issuers:
         advice = suggestion(wanted.issuer, config.document.issuers) or " Declare it under id_scopes."
         raise _bad("scope", f"There is no scope {wanted.issuer!r}.{advice}")
-    asset = next((each for each in services.collibra.identify([wanted.asset_id]) if each.id == wanted.asset_id), None)
+    found = {each.id: each for each in services.collibra.names_by_id([wanted.asset_id])}
+    asset = found.get(wanted.asset_id)
     if asset is None:
         raise _bad("asset_id", f"Collibra has no asset {wanted.asset_id} that we can see.")
     table, column = _destination(services, config, wanted, asset)

@@ -114,3 +114,43 @@ def test_the_date_of_an_answer_is_by_the_clock_that_dates_the_history(collibra, 
 )
 def test_a_date_that_cannot_be_true_says_nothing_of_the_clock(clock, date):
     assert offset_of(date, clock.now(), clock.now()) is None
+
+
+def test_the_filter_keeps_new_renamed_moved_and_deleted_assets(estate, collibra, client, clock):
+    asset = collibra.export()["collibra"]["assets"][ORDERS]
+    renamed = f"{ORDERS}_2"
+    for edit in ({ORDERS: None, renamed: asset}, {renamed: {"domain": "Other"}}, {renamed: None}, {ORDERS: asset}):
+        clock.time += 1
+        collibra.patch({"collibra": {"assets": edit}})
+        assert any(asset["id"] in each.mentioned_ids for each in just_now(client, clock))
+
+
+@pytest.mark.parametrize("terms", [["Personal.Email"], []])
+def test_a_relation_arrives_with_both_its_ends(estate, collibra, client, clock, terms):
+    collibra.patch({"collibra": {"assets": {ORDERS: {"terms": [] if terms else ["Personal.Email"]}}}})
+    clock.time += 1
+    collibra.patch({"collibra": {"assets": {ORDERS: {"terms": terms}}}})
+    [activity] = just_now(client, clock)
+    assert activity.mentioned_ids >= {ids(collibra)[ORDERS], ids(collibra, "terms")["Personal.Email"]}
+
+
+@pytest.mark.parametrize("hidden", [3, 30])
+def test_no_activity_is_skipped_when_earlier_rows_vanish_between_pages(collibra, client, clock, hidden):
+    collibra.patch({"collibra": {"assets": tables(range(120))}})
+    names = {key: name for name, key in ids(collibra).items()}
+    page = client.activity_page(clock.now(), clock.now(), 50, None)
+    read = [key for each in page.activities for key in each.mentioned_ids]
+    collibra.patch({"collibra": {"assets": {names[key]: {"hidden": True} for key in read[:hidden]}}})
+    while page.following:
+        page = client.activity_page(clock.now(), clock.now(), 50, page.following)
+        read += [key for each in page.activities for key in each.mentioned_ids]
+    assert set(read) == names.keys()
+
+
+def test_a_listing_whose_order_keeps_changing_comes_to_an_end(collibra, client, clock, gate):
+    collibra.quirks.simultaneous_activities_change_order = True
+    collibra.patch({"collibra": {"assets": tables(range(400))}})
+    page = client.activity_page(clock.now(), clock.now(), 50, None)
+    while page.following:
+        assert gate.counts()["collibra.read"] < 30
+        page = client.activity_page(clock.now(), clock.now(), 50, page.following)

@@ -168,6 +168,8 @@ class TableState:
     never_found: bool = False
     """Whether it was absent from the start, like a job's temporary table that lineage still names."""
     sources: list[KnownAsset] = field(default_factory=list)
+    attribute_ids: list[str] = field(default_factory=list)
+    """The IDs of its assets' mapped attributes, as of the last sync of its values."""
     renamed_away: list[str] = field(default_factory=list)
     """The IDs of the assets that last left it for another name."""
     values: dict[str, LastAgreed] = field(default_factory=dict)
@@ -219,6 +221,7 @@ class TableState:
         self.synced = False
         self.absent = False
         self.sources = []
+        self.attribute_ids = []
         self.conflicts = []
         self.values = {}
         self.links = {}

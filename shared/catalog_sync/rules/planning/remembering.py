@@ -79,9 +79,17 @@ def adopt(snapshot: TableSnapshot, plan: Plan, now: float) -> None:
     table_state.never_found = False
     if not snapshot.options.terms_only:
         table_state.checked = now
+        table_state.attribute_ids = _attribute_ids(snapshot)
         table_state.config_version = snapshot.config.version
     if snapshot.knows_columns and any(not feeding.by_link for feeding in snapshot.assets.live):
         table_state.linked = table_state.linked or now
+
+
+def _attribute_ids(snapshot: TableSnapshot) -> list[str]:
+    ids: set[str] = set()
+    for feeding in snapshot.assets.live:
+        ids.update(feeding.asset.attribute_ids)
+    return sorted(ids)
 
 
 def _destination_names(snapshot: TableSnapshot, plan: Plan) -> dict[str, str]:

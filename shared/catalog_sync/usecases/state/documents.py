@@ -5,6 +5,7 @@ Collection and kind names are part of the stored format, so some are older words
 
 from dataclasses import dataclass, field
 
+from catalog_sync.ports.store import MAX_TAGS
 from catalog_sync.rules.assets.external_ids import ExternalId
 from catalog_sync.rules.assets.table_assets import Rename
 from catalog_sync.rules.config.resolved import Names
@@ -17,6 +18,9 @@ from catalog_sync.rules.runs.run import Run, RunNotes, Ticket
 from catalog_sync.rules.terms.glossary import Published
 from catalog_sync.usecases.state.jobs import Job
 from catalog_sync.usecases.state.repository import Repository, clipped, stamp
+
+UNTAGGED_ATTRIBUTES = "attributes:untagged"
+"""The tag of a table with more attributes than a document may have tags. Every search for one reads such tables."""
 
 
 @dataclass(frozen=True)
@@ -70,6 +74,14 @@ class TableSummary:
     width: int
     location: str
     links: dict[str, KnownTermLink]
+
+
+@dataclass(frozen=True)
+class TableAttributes:
+    """The part of a table's state that tells whose a removed attribute was."""
+
+    table: str
+    attribute_ids: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -190,7 +202,9 @@ def _table_tags(table_state: TableState) -> list[str]:
         tags.append(asset.asset_id)
         tags += [term_tag(term.id) for term in asset.terms]
         tags += [term.via.id for term in asset.terms if term.via]
-    return tags
+    if len(tags) + len(table_state.attribute_ids) > MAX_TAGS:
+        return [*tags, UNTAGGED_ATTRIBUTES]
+    return tags + table_state.attribute_ids
 
 
 def _external_id_tags(link: ExternalId) -> list[str]:
@@ -219,6 +233,7 @@ TABLE_STATES = Repository(
     tags=_table_tags,
 )
 TABLE_SUMMARIES = Repository("records", TableSummary)
+TABLE_ATTRIBUTES = Repository("records", TableAttributes)
 TERMS_REQUESTS = Repository("marks", TermsRequest, lambda each: each.id, first=lambda each: stamp(each.at))
 WAITING = Repository("waiting", Waiting, lambda each: each.job.identity, first=lambda each: stamp(each.since))
 EXTERNAL_IDS = Repository(

@@ -98,7 +98,7 @@ def _identify(services: Services, ids: Iterable[str]) -> dict[str, AssetName]:
     wanted = set(ids)
     if not wanted:
         return {}
-    return {each.id: each for each in services.collibra.identify(wanted)}
+    return {each.id: each for each in services.collibra.names_by_id(wanted)}
 
 
 def _read_assets(

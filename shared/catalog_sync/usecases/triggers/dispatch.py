@@ -95,7 +95,7 @@ def _after_failure(services: Services, job: Job, error: ServiceError) -> bool:
 
 def _collibra_answers(services: Services) -> bool:
     try:
-        services.collibra.identify([str(uuid4())])
+        services.collibra.names_by_id([str(uuid4())])
     except ServiceError:
         return False
     return True

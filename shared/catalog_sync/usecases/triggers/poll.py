@@ -2,16 +2,11 @@
 
 import base64
 import gzip
-import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 import structlog
 
-from catalog_sync.parallel import in_chunks
 from catalog_sync.ports.errors import Invalid, Outdated, ServiceError, TooLarge
-from catalog_sync.rules.config.resolved import ResolvedConfig
-from catalog_sync.rules.messages import MAX_NAMES
-from catalog_sync.rules.model.collibra import Activity
 from catalog_sync.rules.model.problems import Problem
 from catalog_sync.usecases.config import config_cache
 from catalog_sync.usecases.config.save_config import save_config
@@ -20,15 +15,15 @@ from catalog_sync.usecases.scheduling.leases import leasing
 from catalog_sync.usecases.scheduling.time_slice import TimeSlice
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state import jobs, problems
-from catalog_sync.usecases.state.checkpoint import CHECKPOINT, Checkpoint
+from catalog_sync.usecases.state.checkpoint import CHECKPOINT, Checkpoint, Removals
 from catalog_sync.usecases.state.control import read_control
 from catalog_sync.usecases.state.documents import WAITING
 from catalog_sync.usecases.state.jobs import DrainJob
+from catalog_sync.usecases.triggers.read_history import HistoryReader, save_checkpoint
 
 log = structlog.get_logger()
 
 LEASE = OWNER = "poller"
-WINDOW_SECONDS = 900
 
 
 def poll(services: Services) -> bool:
@@ -57,59 +52,19 @@ def _catch_up(services: Services, time_slice: TimeSlice) -> float:
     stored = CHECKPOINT.one(services.store)
     writes_anything = config_cache.current_config(services).document.writes_anything
     if stored is None or not writes_anything:
-        start = Checkpoint(first=now, reached=now, offset=stored.offset if stored else 0)
-        _save(time_slice, start)
+        start = Checkpoint(first=now, reached=now, removals=Removals(old_tables="none"))
+        if stored:
+            start = Checkpoint(first=now, reached=now, offset=stored.offset, removals=stored.removals)
+        save_checkpoint(time_slice, start)
         if writes_anything:
             # Only for the time in the answer.
             next(services.collibra.activities(now, now), None)
-            _save(time_slice, start.started_by(services.collibra.clock_offset()))
+            save_checkpoint(time_slice, start.started_by(services.collibra.clock_offset()))
         return now
     config = config_cache.config_at_version(services, read_control(services).config_version)
-    checkpoint = stored.not_after(now)
-    is_first_window = True
-    while (is_first_window or checkpoint.reached < now) and not time_slice.is_over:
-        end = min(now, checkpoint.reached + WINDOW_SECONDS)
-        seen = _read_window(services, config, checkpoint, end, time_slice)
-        # The offset is taken once a poll, or servers that disagree on the time could keep the loop going for ever.
-        measured = None
-        if is_first_window:
-            measured = services.collibra.clock_offset()
-        checkpoint = checkpoint.after_reading(end, seen, measured)
-        _save(time_slice, checkpoint)
-        is_first_window = False
-    return checkpoint.reached
-
-
-def _save(time_slice: TimeSlice, checkpoint: Checkpoint) -> None:
-    time_slice.leases[0].commit([CHECKPOINT.put(checkpoint)])
-
-
-def _read_window(
-    services: Services, config: ResolvedConfig, checkpoint: Checkpoint, end: float, time_slice: TimeSlice
-) -> dict[str, float]:
-    """Publishes what is new, and returns all the activities seen."""
-    seen = dict(checkpoint.seen)
-    # A dict keeps the order in which they came, so that a table's columns tend to share a message.
-    ids: dict[str, None] = {}
-    containers: set[str] = set()
-    for page in services.collibra.activities(checkpoint.resume_at, end + checkpoint.offset):
-        fresh: list[Activity] = [each for each in page if each.id not in seen]
-        for activity in fresh:
-            seen[activity.id] = activity.at
-            for asset_id in sorted(activity.mentioned_ids):
-                ids[asset_id] = None
-            containers.update(activity.owners_changed_on)
-        time_slice.keep_leases()
-    services.publisher.publish(_messages("asset_ids", ids))
-    if containers and config.needs.inherited_owners:
-        heirs = config.tables_in_scope(services.collibra.names_within(containers, config.types.synced))
-        services.publisher.publish(_messages("paths", sorted(heirs)))
-    return seen
-
-
-def _messages(key: str, names: Iterable[str]) -> Iterator[bytes]:
-    for chunk in in_chunks(list(names), MAX_NAMES):
-        yield json.dumps({key: chunk}).encode()
+    reader = HistoryReader(services, config, stored.not_after(now), time_slice.with_time_to_work())
+    reader.catch_up(now)
+    return reader.checkpoint.reached
 
 
 def _save_initial_config(services: Services) -> None:

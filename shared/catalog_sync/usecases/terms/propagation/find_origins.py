@@ -109,7 +109,7 @@ class OriginFinder:
                 if old.via and old.key not in present and (term_ids is None or old.term_id in term_ids):
                     unseen.add(old.via.id)
         if unseen:
-            self._visible |= {asset.id: asset for asset in self._stage.services.collibra.identify(unseen)}
+            self._visible |= {asset.id: asset for asset in self._stage.services.collibra.names_by_id(unseen)}
 
     def _replace(
         self, origins: Mapping[str, Origin], holdings: list[Holding], term_ids: Collection[str] | None
@@ -226,7 +226,7 @@ def _still_in_collibra(services: Services, lost: list[Holding]) -> dict[str, Ass
     """By the UUID that we knew, also those that were re-imported under a new one."""
     if not lost:
         return {}
-    found = {asset.id: asset for asset in services.collibra.identify({each.asset_id for each in lost})}
+    found = {asset.id: asset for asset in services.collibra.names_by_id({each.asset_id for each in lost})}
     old_ids = {each.full_name: each.asset_id for each in lost if each.asset_id not in found}
     if old_ids:
         for asset in services.collibra.assets(old_ids, (), Needs()):
