@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 
 from catalog_sync.adapters.clock import SystemClock
 from catalog_sync.adapters.collibra import CollibraClient
+from catalog_sync.adapters.collibra.session import Session
 from catalog_sync.adapters.google.bigquery import GoogleBigQuery
 from catalog_sync.adapters.google.catalog import GoogleCatalog
 from catalog_sync.adapters.google.clients import GoogleClients
@@ -21,6 +22,7 @@ from catalog_sync.adapters.google.pacer import QuotaPacer
 from catalog_sync.adapters.google.projects import GoogleProjects
 from catalog_sync.adapters.google.secrets import read_secret
 from catalog_sync.adapters.google.term_links import GoogleTermLinks
+from catalog_sync.adapters.probes.runner import ProbeRunner
 from catalog_sync.adapters.queue.cloud_tasks import CloudTasks
 from catalog_sync.adapters.queue.pubsub import PubSub
 from catalog_sync.adapters.queue.thread_queue import ThreadQueue
@@ -152,6 +154,7 @@ def _services(clients: GoogleClients, clock: Clock, store: Store, queue: Queue, 
         term_links=GoogleTermLinks(clients, clock, pacer, projects),
         edge_sources=(GoogleLineage(clients, clock, pacer),),
         projects=projects,
+        probes=ProbeRunner(clients, _probing_session(clients, clock), store, clock),
     )
 
 
@@ -161,6 +164,14 @@ def _collibra(clients: GoogleClients, clock: Clock) -> Collibra:
     if not url:
         return cast(Collibra, _NoCollibra())
     return CollibraClient(url, lambda: _collibra_credentials(clients, clock), clock, timeout)
+
+
+def _probing_session(clients: GoogleClients, clock: Clock) -> Session | None:
+    settings = clients.settings
+    if not settings.collibra_url:
+        return None
+    timeout = settings.call_timeout_seconds
+    return Session(settings.collibra_url, lambda: _collibra_credentials(clients, clock), clock, timeout)
 
 
 def _collibra_credentials(clients: GoogleClients, clock: Clock) -> Mapping[str, str]:

@@ -31,6 +31,7 @@ class Answer:
 class Api(ABC):
     is_local = False
     """Whether the work is done by this process, and so ends with it."""
+    sends_id_token = False
 
     @abstractmethod
     def exchange(self, method: str, target: str, body: bytes | None, headers: Mapping[str, str]) -> Answer:

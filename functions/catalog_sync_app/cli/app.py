@@ -12,7 +12,18 @@ from typing import Annotated
 
 import typer
 
-from catalog_sync_app.cli.commands import check, config, conflicts, explain, ids, lineage, operations, sandbox, syncs
+from catalog_sync_app.cli.commands import (
+    check,
+    config,
+    conflicts,
+    doctor,
+    explain,
+    ids,
+    lineage,
+    operations,
+    sandbox,
+    syncs,
+)
 from catalog_sync_app.cli.failure import INTERRUPTED, NOT_DONE, Failure
 from catalog_sync_app.cli.terminal import note, say, say_json
 
@@ -25,6 +36,7 @@ app = typer.Typer(
 )
 for command in (
     check.check,
+    doctor.doctor,
     syncs.plan,
     syncs.sync,
     operations.status,
@@ -70,7 +82,7 @@ def run(arguments: Sequence[str]) -> int:
     except Failure as raised:
         failure = raised
     if "--json" in arguments:
-        say_json(failure.details)
+        say_json(doctor.NAMELESS_FAILURE if arguments[0] == "doctor" else failure.details)
     for line in failure.lines:
         note(("Error: ", "red"), line)
     return failure.exit_code

@@ -39,6 +39,7 @@ class RemoteApi(Api):
             from catalog_sync_app.cli.id_token import IdToken
 
             session.auth = IdToken(audience=self.url)
+            self.sends_id_token = True
 
     def exchange(self, method: str, target: str, body: bytes | None, headers: Mapping[str, str]) -> Answer:
         response = self._request(method, target, body, headers)

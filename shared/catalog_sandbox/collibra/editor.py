@@ -131,6 +131,9 @@ class Editor:
                 unwanted.append(row)
         self._replace_values(asset, attribute_type, unwanted, new)
 
+    def remove_value(self, asset: Asset, row: Attribute) -> None:
+        self._replace_values(asset, row.type, [row], ())
+
     def set_owners(self, resource: Asset | Organization, owners: Sequence[tuple[Role, User | UserGroup]]) -> None:
         """Leaves exactly these, oldest first."""
         rows = resource.responsibilities

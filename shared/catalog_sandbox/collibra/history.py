@@ -35,6 +35,7 @@ class Activity:
     description: dict[str, Any]
     contexts: tuple[Node, ...]
     """The assets, domains or communities in whose history it shows."""
+    call_count: int = 1
 
 
 def mention(node: Node) -> dict[str, str]:

@@ -17,14 +17,18 @@ class Quirks:
     """GraphQL's `startsWith` finds nothing for a text that holds `%`, `_` or a backslash."""
     put_stores_dates_a_day_early: bool = False
     """Midnight UTC is read by a clock west of Greenwich."""
+    put_keeps_only_the_first_choice: bool = False
+    """Of a multi-value attribute."""
     empty_put_clears_nothing: bool = False
     """A PUT of no values succeeds, and leaves the old ones."""
     unscored_assets_show_zero: bool = False
     """REST gives a score of 0 where there is none."""
+    unrated_assets_count_one_rating: bool = False
+    """So they cannot be told from those that were rated 0."""
     simultaneous_activities_change_order: bool = False
     """Activities with one timestamp come in another order at each offset."""
     imports_are_one_activity: bool = False
-    """Only one activity of each call is listed."""
+    """Only one activity of each call is listed, unless that call is asked for by its ID."""
     activities_name_no_asset: bool = False
     """An activity in an asset's history holds no ID."""
     moves_name_nothing: bool = False

@@ -33,6 +33,7 @@ class Rest:
             "attributeTypes": self._attribute_types,
             "relationTypes": self._relation_types,
             "roles": self._roles,
+            "attributes": self._attributes,
             "activities": self._activities,
         }
         self._registers: dict[str, tuple[dict[str, Any], Callable[[Any], Json]]] = {
@@ -52,6 +53,8 @@ class Rest:
                 return Call(lambda: rest_rows.asset(self._asset(asset_id), self._world.quirks), self._paths(asset_id))
             case ["PUT", "assets", asset_id, "attributes"]:
                 return Call(lambda: self._put_attributes(asset_id, request.json()), self._paths(asset_id))
+            case ["DELETE", "attributes", attribute_id]:
+                return Call(lambda: self._delete_attribute(attribute_id))
             case ["GET", kind] if kind in self._lists:
                 return Call(lambda: self._lists[kind](parameters))
             case ["GET", kind, key] if kind in self._registers:
@@ -138,9 +141,23 @@ class Rest:
                 found = [each for each in found if read(each) in wanted]
         if context_id := parameters.uuid("contextId"):
             found = [each for each in found if any(context.id == context_id for context in each.contexts)]
-        found = activity_quirks.as_listed(found, self._world.quirks, parameters.offset())
+        found = activity_quirks.as_listed(found, self._world.quirks, parameters)
         # Collibra does not count activities: its total is a placeholder.
         return parameters.page(found, rest_rows.activity, default_limit=100) | {"total": 0}
+
+    def _attributes(self, parameters: Parameters) -> Json:
+        parameters.refuse_unmodelled("typeIds", "typePublicIds", "sortField")
+        asset_id = parameters.uuid("assetId")
+        if asset_id is None:
+            raise Refused(400, "notModelled", "The stand-in lists attributes only by assetId.")
+        asset = self._asset(asset_id)
+        return parameters.page(asset.attributes, lambda row: rest_rows.attribute(row, asset))
+
+    def _delete_attribute(self, attribute_id: str) -> None:
+        asset = self._world.index.by_attribute.get(uuid(attribute_id, "attributeId"))
+        if asset is None or not asset.visible:
+            raise Refused(404, "attributeNotFoundId", f"No attribute has the ID {attribute_id}.")
+        Editor(self._world, USER_NAME).remove_value(asset, _find(asset.attributes, "id", attribute_id.lower()))
 
     def _put_attributes(self, asset_id: str, body: Json) -> list[Json]:
         asset = self._asset(asset_id)
@@ -154,6 +171,8 @@ class Rest:
         values = [_sent_value(attribute_type, value) for value in given]
         if attribute_type.estate_kind == "date" and quirks.put_stores_dates_a_day_early:
             values = [str(date.fromisoformat(str(value)) - timedelta(days=1)) for value in values]
+        if attribute_type.estate_kind == "multi_value" and quirks.put_keeps_only_the_first_choice:
+            values = [value[:1] for value in values if isinstance(value, tuple)]
         if values or not quirks.empty_put_clears_nothing:
             Editor(self._world, USER_NAME).put_values(asset, attribute_type, values)
         return [rest_rows.attribute(row, asset) for row in asset.attributes if row.type is attribute_type]

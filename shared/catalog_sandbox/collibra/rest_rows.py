@@ -32,7 +32,7 @@ def asset(each: Asset, quirks: Quirks) -> Json:
         "type": _reference(each.type, "AssetType"),
         # Only the count tells an asset that nobody rated from one that was rated zero.
         "avgRating": each.rating or 0.0,
-        "ratingsCount": int(each.rating is not None),
+        "ratingsCount": int(each.rating is not None or quirks.unrated_assets_count_one_rating),
     }
     if each.status:
         row["status"] = _reference(each.status, "Status")
@@ -88,7 +88,7 @@ def activity(each: Activity) -> Json:
         "user": {"id": each.user.id, "resourceType": "User", "userName": each.user.name},
         "cause": "MANUAL",
         "callId": each.call_id,
-        "callCount": 1,
+        "callCount": each.call_count,
         "activityType": each.type,
         "description": json.dumps(each.description),
     }

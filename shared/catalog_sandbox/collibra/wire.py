@@ -87,7 +87,11 @@ class Handler(BaseHTTPRequestHandler):
         query = parse_qs(url.query, keep_blank_values=True)
         response = self.server.answer(Request(self.command, url.path, query, headers, body))
         payload = json.dumps(response.body, separators=(",", ":"), check_circular=False).encode()
-        self.send_response_only(response.status)
+        status = response.status
+        if self.command == "DELETE" and status == 200:
+            status = 204
+            payload = b""
+        self.send_response_only(status)
         for name, value in {"Content-Type": "application/json", **response.headers}.items():
             self.send_header(name, value)
         self.send_header("Content-Length", str(len(payload)))

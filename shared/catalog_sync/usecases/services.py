@@ -8,6 +8,7 @@ from catalog_sync.ports import google
 from catalog_sync.ports.collibra import Collibra
 from catalog_sync.ports.lineage import EdgeSource
 from catalog_sync.ports.pacing import Clock, Pacer
+from catalog_sync.ports.probes import Probes
 from catalog_sync.ports.queue import Publisher, Queue
 from catalog_sync.ports.store import Store
 from catalog_sync.settings import Settings
@@ -30,6 +31,7 @@ class Services:
     term_links: google.TermLinks
     edge_sources: tuple[EdgeSource, ...]
     projects: google.Projects
+    probes: Probes
     _caches: dict[object, Any] = field(default_factory=dict, init=False)
 
     def cache(self, kind: Callable[["Services"], T]) -> T:

@@ -55,7 +55,7 @@ class History:
             unread = rows[ids.index(after.last_id) + 1 :]
         elif offset and after.restarts < _MAX_RESTARTS:
             return ActivityPage([], Bookmark(0, "", after.restarts + 1))
-        activities = [_activity(row) for row in unread if first <= row["timestamp"] <= last]
+        activities = [read_activity(row) for row in unread if first <= row["timestamp"] <= last]
         if len(rows) < size:
             return ActivityPage(activities, None)
         if not unread:
@@ -80,7 +80,7 @@ class History:
         return rows
 
 
-def _activity(row: Json) -> Activity:
+def read_activity(row: Json) -> Activity:
     text = row.get("description") or ""
     try:
         description = json.loads(text)

@@ -70,6 +70,9 @@ class Session:
         answer, _ = self._send("PUT", REST + path, json=body)
         return answer.get("items")
 
+    def delete(self, path: str) -> None:
+        self._send("DELETE", REST + path)
+
     def _retrying(self, read: Callable[[], T], retry_timeouts: bool) -> T:
         wait = 0
 
@@ -111,7 +114,7 @@ class Session:
             answer = None
         if not response.ok:
             raise _failure(method, path, response, _complaint(answer, grant))
-        if answer is None:
+        if answer is None and method != "DELETE":
             cure = "If this lasts, check CATALOG_SYNC_COLLIBRA_URL."
             raise Unavailable(COLLIBRA, f"The answer from {path} is not JSON, or was cut short. {cure}")
         if isinstance(answer, list):
