@@ -9,7 +9,7 @@ from tests.deployment.applied import ROOT
 
 ADAPTERS = ROOT / "shared" / "catalog_sync" / "adapters"
 # Objects of ours whose methods share a name with a client's, such as `query` and `write`.
-OUR_OWN = {"self", "self._firestore", "self._chunks"}
+OUR_OWN = {"self", "self._firestore", "self._chunks", "site.catalog"}
 
 
 def calls_in(sources):

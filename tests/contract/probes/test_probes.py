@@ -11,6 +11,7 @@ from catalog_sandbox.stand_ins import StandIns
 from catalog_sync import wiring
 from catalog_sync.adapters.probes import PROBES
 from catalog_sync.ports.probes import Situation
+from catalog_sync.rules.runs.run import Run
 from catalog_sync.settings import Settings
 from tests.contract.clock import FakeClock
 from tests.contract.probes.world import (
@@ -206,3 +207,14 @@ def test_a_probe_whose_time_has_run_out_makes_no_more_calls_but_still_undoes_its
         rig.world.google.on_own_write.remove(slow)
 
     assert (finding.verdict, finding.note) == ("not tried", "It needs quicker answers, since its time ran out.")
+
+
+@pytest.mark.parametrize(
+    ("state", "minutes_ago", "verdict"), [("succeeded", 20, "holds"), ("running", 1, "not tried"), ("running", 20, "fails")]
+)
+def test_the_latest_run_shows_whether_tasks_reach_the_worker(rig, state, minutes_ago, verdict):
+    run = Run("1", "plan", rig.clock.now() - 60 * minutes_ago, 1, "admin", state=state)
+    site = rig.services.probes.site(Situation(latest_run=run))
+    site.settings = site.settings.model_copy(update={"worker_url": "https://worker.example"})
+
+    assert BY_NAME["tasks_reach_the_worker"].run(site).verdict == verdict

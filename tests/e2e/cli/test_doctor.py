@@ -1,3 +1,4 @@
+import base64
 import json
 import os
 import signal
@@ -191,3 +192,16 @@ def test_on_a_laptop_a_signal_waits_until_the_scratch_table_is_as_it_was(laptop,
 
     assert cli("doctor", "--scratch-table", SCRATCH_TABLE).code == 130
     assert contents(world) == before
+
+
+@pytest.mark.parametrize(
+    ("email", "direct", "verdict"),
+    [("jane@example.com", True, "holds"), ("jane@example.com", False, "not tried"), ("ci@a.iam.gserviceaccount.com", True, "not tried")],
+)
+def test_only_a_persons_own_token_shows_that_such_tokens_are_accepted(app, monkeypatch, email, direct, verdict):
+    only(monkeypatch, "persons_token_is_accepted")
+    claims = base64.urlsafe_b64encode(json.dumps({"email": email}).encode()).decode()
+
+    answer = app.api.get(f"/v1/doctor?direct={direct}", headers={"Authorization": f"Bearer x.{claims}.x"})
+
+    assert answer.json["findings"][0]["verdict"] == verdict
