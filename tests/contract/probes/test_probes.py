@@ -210,7 +210,8 @@ def test_a_probe_whose_time_has_run_out_makes_no_more_calls_but_still_undoes_its
 
 
 @pytest.mark.parametrize(
-    ("state", "minutes_ago", "verdict"), [("succeeded", 20, "holds"), ("running", 1, "not tried"), ("running", 20, "fails")]
+    ("state", "minutes_ago", "verdict"),
+    [("succeeded", 20, "holds"), ("running", 1, "not tried"), ("running", 20, "fails")],
 )
 def test_the_latest_run_shows_whether_tasks_reach_the_worker(rig, state, minutes_ago, verdict):
     run = Run("1", "plan", rig.clock.now() - 60 * minutes_ago, 1, "admin", state=state)

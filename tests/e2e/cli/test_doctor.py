@@ -196,7 +196,11 @@ def test_on_a_laptop_a_signal_waits_until_the_scratch_table_is_as_it_was(laptop,
 
 @pytest.mark.parametrize(
     ("email", "direct", "verdict"),
-    [("jane@example.com", True, "holds"), ("jane@example.com", False, "not tried"), ("ci@a.iam.gserviceaccount.com", True, "not tried")],
+    [
+        ("jane@example.com", True, "holds"),
+        ("jane@example.com", False, "not tried"),
+        ("ci@a.iam.gserviceaccount.com", True, "not tried"),
+    ],
 )
 def test_only_a_persons_own_token_shows_that_such_tokens_are_accepted(app, monkeypatch, email, direct, verdict):
     only(monkeypatch, "persons_token_is_accepted")
