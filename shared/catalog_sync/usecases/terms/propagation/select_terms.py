@@ -18,7 +18,7 @@ def select_terms(
     pinned = stage.config.names.pinned
     remembered = _worth_remembering(stage, state)
     if unreturned := remembered.keys() - stage.terms.keys():
-        still_there = stage.services.collibra.identify(unreturned)
+        still_there = stage.services.collibra.names_by_id(unreturned)
         stage.former_terms = {each.id for each in still_there if each.type_id not in stage.config.types.terms}
     if (run := stage.time_slice.run) and run.retract:
         purge = {*purge, *stage.former_terms}
