@@ -44,6 +44,11 @@ def test_check_names_other_systems_from_a_few_of_their_assets(deploy):
     assert "Write 'Oracle'" in verdict["errors"][0]["message"]
     assert sum(str(each.response.body).count("Snowflake>") for each in exchanges) <= 100
 
+    app.world.collibra.timeouts.rows = 40
+    verdict = check(app, config(STATUS))
+    assert (verdict["valid"], verdict["systems"]) == (True, {"BigQuery": 1})
+    assert verdict["warnings"][-1] == "Collibra may have more systems than are listed here."
+
 
 def test_a_large_scope_is_sampled_and_says_so(deploy, monkeypatch):
     monkeypatch.setattr(count_values, "MAX_ASSETS", 30)

@@ -94,7 +94,9 @@ class CollibraClient:
         conditions += [{"fullName": {"notStartsWith": prefix}} for prefix in prefixes]
         listing = f"assets(where: $where, order: {{id: asc}}, limit: {limit}) {_NAME_ONLY.text()}"
         query = f"query ($where: AssetFilter) {{rows: {listing}}}"
-        return [rows.asset_name(row) for row in self._session.query(query, {"where": {"_and": conditions}})]
+        # Not through `Graph`, whose halving of a filter is unsound for one that negates.
+        found = self._session.query(query, {"where": {"_and": conditions}}, retry_timeouts=False)
+        return [rows.asset_name(row) for row in found]
 
     def names_within(
         self, container_ids: Collection[str], type_ids: Collection[str], after: str = ""

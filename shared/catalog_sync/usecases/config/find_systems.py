@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from catalog_sync.ports.errors import TimedOut
 from catalog_sync.rules.config.resolved import TypeTree
 from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.collibra import SCHEMA_TYPE, TABLE_TYPE, AssetName
@@ -35,11 +36,16 @@ def count_by_system(assets: Iterable[AssetName], types: TypeTree) -> Counter[str
 def other_systems(services: Services, types: TypeTree, known: Iterable[str]) -> Systems:
     """Reads a few assets at a time, and leaves out of each read the systems that it has met."""
     found = Systems()
+    type_ids = types.under(SCHEMA_TYPE, TABLE_TYPE)
     met = set(known)
     after = ""
     for _ in range(MAX_SAMPLES):
         prefixes = [system + paths.SEPARATOR for system in sorted(met)]
-        sample = services.collibra.names_outside(types.under(SCHEMA_TYPE, TABLE_TYPE), prefixes, after, SAMPLE_SIZE)
+        try:
+            sample = services.collibra.names_outside(type_ids, prefixes, after, SAMPLE_SIZE)
+        except TimedOut:
+            # No filter narrows this query, and nothing that is synced depends on its answer.
+            break
         counts = count_by_system(sample, types)
         found.counts.update(counts)
         if len(sample) < SAMPLE_SIZE:
