@@ -24,6 +24,7 @@ LONG_LIST = 1000
     "Any cap of the server's own on a GraphQL list is at least 70, and the same for every query",
     "A cut read is taken for absence, and values are removed",
     silent=True,
+    safeguard="A list that ends at a round number below 70 is read on from there",
 )
 def lists_are_not_cut_short(site: Site) -> None:
     def assets(fields: str) -> Callable[[int], list[Json]]:
