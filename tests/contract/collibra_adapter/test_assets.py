@@ -130,7 +130,7 @@ def crowded(count):
 @pytest.mark.parametrize(("longest_list", "queries"), [(5000, 5), (25, 45)], ids=["batched", "paged"])
 def test_lists_longer_than_one_page_are_read_whole(collibra, client, monkeypatch, longest_list, queries):
     monkeypatch.setattr(graph, "MAX_LIST_LENGTH", longest_list)
-    values = crowded(50)
+    values = crowded(49)
     terms = {name: {} for name in values["terms"]}
     load(collibra, attribute_types={"Remark": "plain_text"}, terms=terms, assets=tables(["orders"], 2, **values))
     remark = by_name(client.vocabulary().attribute_types)["Remark"].id

@@ -24,6 +24,8 @@ MAX_LIST_LENGTH = 5000
 VALUES_PER_FILTER = 1000
 KNOWN_TO_FIT = 70
 """Real instances have been recorded answering with more rows than this."""
+_LIKELY_LOW_LIMITS = {16, 32, 64, *range(10, KNOWN_TO_FIT, 5)}
+"""Should an instance have a lower limit all the same, somebody chose it, so it is a round number."""
 
 Root = Literal["assets", "domains", "communities"]
 _FILTER_TYPES = {
@@ -148,10 +150,13 @@ class Graph:
         return Listing(name, read, partial(self._may_be_cut, name), limit, size, self._session.clock).pages(where)
 
     def _may_be_cut(self, name: str, items: list[Json], limit: int) -> bool:
-        if len(items) < self._longest_seen.get(name, KNOWN_TO_FIT):
-            return len(items) >= limit
-        self._longest_seen[name] = len(items)
-        return True
+        length = len(items)
+        if length < self._longest_seen.get(name, 0):
+            return length >= limit
+        self._longest_seen[name] = length
+        if length >= min(limit, KNOWN_TO_FIT):
+            return True
+        return length in _LIKELY_LOW_LIMITS and length >= max(self._longest_seen.copy().values())
 
     def _query(self, root: Root, shape: Shape, where: Json, limit: int, retry_timeouts: bool) -> list[Json]:
         filters = {root: where} | {nested.name: nested.where for nested in shape.lists}

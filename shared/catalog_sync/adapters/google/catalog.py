@@ -102,7 +102,7 @@ class GoogleCatalog:
     def _complete(self, entry: str, types: set[str], first: dict[str, Any]) -> dict[str, Any]:
         """Lists the keys, and fetches those that the first answer left out."""
         everything = self._get(entry)
-        if len(everything) <= MAX_ASPECTS:
+        if sum(not aspect.data for aspect in everything.values()) <= MAX_ASPECTS:
             # The list may have been cut like the first answer, and an aspect taken for absent would be overwritten.
             return self._read_each_column(entry, types, first)
         listed = {key: aspect for key, aspect in everything.items() if _type_of(key) in types}

@@ -148,8 +148,6 @@ class LinkInventory:
     """Those that are asked."""
     refusals: dict[str, str] = field(default_factory=dict)
     """What the catalog said in each location that refused. The links there are unknown."""
-    has_hidden_links: bool = False
-    """Whether some links lead to tables that we may not read, and whose names Google therefore hid."""
 
     @property
     def linked_by_us(self) -> set[str]:

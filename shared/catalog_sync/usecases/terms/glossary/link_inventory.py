@@ -103,7 +103,6 @@ def _note_refusal(inventory: LinkInventory, location: str, refused: Refused) -> 
 def _note_links(inventory: LinkInventory, number: int, links: list[TermLink]) -> None:
     for link in links:
         if not link.entry:
-            inventory.has_hidden_links = True
             continue
         found = link.column.lower(), number, plan_links.is_ours(link.name)
         table = TableRef.from_resource(link.entry)

@@ -45,12 +45,9 @@ def _adopt_inventory(stage: TermsPass, state: PropagationState, inventory: LinkI
         hand_made = found.get(table, frozenset())
         if origin.hand_made - hand_made:
             location = _location_of(stage, table)
-            is_unknown = location is None or location in inventory.refusals
-            is_doubted = not is_unknown and (inventory.has_hidden_links or location not in inventory.locations)
-            if is_doubted:
+            if location is not None and location not in inventory.refusals:
                 doubted.append(table)
-            if is_unknown or is_doubted:
-                hand_made |= origin.hand_made
+            hand_made |= origin.hand_made
         state.put_origin(origin.with_inventory(hand_made, inventory.started))
     # The inventory may have missed their links, so each table is asked itself before it loses a term.
     _look_up(stage, state, doubted)
