@@ -13,8 +13,10 @@ from tests.e2e.terms.support import (
     SECRET,
     assign,
     edit_assets,
+    edit_term_and_hint,
     explained,
     holders,
+    kinds,
     links,
     path,
     set_lineage,
@@ -123,7 +125,7 @@ def scripts(dataset, month, count):
 @pytest.mark.timeout(600)
 @pytest.mark.parametrize(
     ("dataset", "count"),
-    [("acme>_script1", 3000 if FULL_SIZE else 300), ("acme>sales", 30), ("other>staging", 30)],
+    [("acme>_script1", 3000 if FULL_SIZE else 300), ("acme>sales", 30), ("other>_staging", 30)],
     ids=["BigQuery's own", "in scope", "out of scope"],
 )
 def test_temporary_tables_cost_no_more_in_month_six_and_leave_their_routes(deploy, dataset, count):
@@ -160,7 +162,7 @@ def test_a_temporary_table_that_is_a_stop_goes_on_stopping(deploy):
     assert holders(app) == {"a", "b"}
 
 
-def test_a_deleted_table_is_collapsed_only_after_it_has_stayed_away_for_a_month(deploy):
+def test_a_deleted_table_is_collapsed_only_after_it_has_stayed_away(deploy):
     app = synced(deploy, world("a b c", {"a": [SECRET]}))
 
     def edges_after_a_month():
@@ -190,3 +192,75 @@ def test_a_hint_finds_new_edges_below_many_real_tables_whose_edges_google_has_fo
     set_lineage(app, [(views[7], "new")])
     app.hint(path("a"))
     assert holders(app) == {"a", "new"}
+
+
+COLUMNS = {"columns": {"x": {}}}
+
+
+def test_a_temporary_table_that_two_origins_feed_is_collapsed_by_a_hint_about_one(deploy):
+    app = synced(deploy, world("a acme>_script1>t r, z acme>_script1>t, z r", {"a": [SECRET], "z": [SECRET]}))
+    app.clock.skip(MONTH)
+
+    assign(app, "a", EMAIL)
+
+    assert links(app)["r"] == {SECRET, EMAIL}
+    assert len(app.listed("/v1/lineage", "edges")) == 2
+
+
+def test_a_lasting_table_in_a_hidden_dataset_passes_terms_to_its_new_readers(deploy):
+    app = synced(deploy, world("a acme>_staging>copy", {"a": [SECRET]}, google={"new": COLUMNS}))
+    app.clock.skip(MONTH)
+    app.repair()
+    set_lineage(app, "acme>_staging>copy new")
+
+    app.hint(path("a"))
+
+    assert holders(app) == {"a", "new"}
+
+
+def test_a_table_out_of_scope_is_collapsed_only_once_it_has_stayed_away(deploy):
+    app = synced(deploy, world("a other>x>b c", {"a": [SECRET]}), spreading(scope={"include": ["acme"]}))
+
+    def edges_after(seconds, table):
+        app.clock.skip(seconds)
+        app.edit_google("other>x>b", table)
+        app.repair()
+        return len(app.listed("/v1/lineage", "edges"))
+
+    assert [edges_after(MONTH, None), edges_after(MONTH, COLUMNS), edges_after(MONTH, None)] == [2, 2, 2]
+    assert [edges_after(86400, None), edges_after(MONTH, None), holders(app)] == [2, 1, {"a", "c"}]
+
+
+@pytest.mark.parametrize("losing_in", ["a hint about both origins", "a hint about one"])
+def test_no_doubtful_table_is_left_unsearched_before_a_term_goes(deploy, losing_in):
+    views = [f"other>views>v{n}" for n in range(21)]
+    estate = world([*(("a", view) for view in views), ("z", "t")], {"a": [SECRET], "z": [SECRET]})
+    app = synced(deploy, estate, spreading(scope={"include": ["acme"]}))
+    app.clock.skip(MONTH)
+    set_lineage(app, [(views[7], "t")])
+
+    assign(app, "z", announce=False)
+    app.hint(path("z"), *[path("a")] * (losing_in == "a hint about both origins"))
+
+    assert "t" in holders(app)
+
+
+def test_a_drop_whose_task_could_not_be_queued_is_finished_by_asking_again(deploy):
+    app = synced(deploy, world("a b", {"a": [SECRET]}))
+    edge = {"upstream": path("a"), "downstream": path("b")}
+    app.fail({"call": "tasks.write", "status": 503})
+    assert app.api.delete("/v1/lineage", query_string=edge).status_code == 503
+    app.fail()
+
+    app.api.delete("/v1/lineage", query_string=edge)
+    app.settle()
+
+    assert holders(app) == {"a"}
+
+
+def test_a_hint_about_a_hidden_term_that_a_stop_names_raises_a_problem(deploy):
+    app = synced(deploy, world("a b", {"a": [SECRET]}), spreading(stop=[{"path": "acme>x", "terms": [REVENUE]}]))
+
+    edit_term_and_hint(app, REVENUE, {"hidden": True})
+
+    assert kinds(app) == ["propagation"]

@@ -1,6 +1,6 @@
 """Origins that Collibra has and Google lacks. Their terms still spread, but the data itself may be unlabelled."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from catalog_sync.rules.model.collibra import HeldTerm
 from catalog_sync.rules.model.problems import Problem
@@ -15,6 +15,15 @@ def reached_from(graph: Graph, origin: str, is_stop: IsStop) -> Iterator[str]:
         return [each for each in graph.fed_by(node) if not is_stop(each)]
 
     return (node for node in walk(onward, [origin]) if node != origin)
+
+
+def feeding_any(graph: Graph, tables: Iterable[str], is_stop: IsStop) -> set[str]:
+    """The nodes from which a term would reach one of the tables. One in a cycle may count as feeding itself."""
+
+    def feeders(node: str) -> list[str]:
+        return [] if is_stop(node) else graph.feeders_of(node)
+
+    return set(walk(feeders, set().union(*map(feeders, tables))))
 
 
 def without_successor(places: Mapping[str, float], presence: Mapping[str, Presence]) -> list[str]:

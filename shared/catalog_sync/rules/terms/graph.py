@@ -24,8 +24,8 @@ class KnownEdge:
     """When a user dropped it. It then carries nothing until a source reports a later job."""
     collapsed: bool = False
     """It stands for a path through temporary tables that no longer exist."""
-    is_lasting: bool = False
-    """Its downstream table still existed after the sources had forgotten the edge."""
+    present_at: float | None = None
+    """When its downstream table was last found to exist, after the sources had forgotten the edge."""
     absent_since: float | None = None
     """When its downstream table was first found to be deleted, after the sources had forgotten the edge."""
 

@@ -16,6 +16,9 @@ def drop_edge(services: Services, upstream: str, downstream: str, caller: str) -
 
     def attempt() -> None:
         stored = EDGES.get(services.store, [key]).get(key)
+        if stored and not stored.value.is_live:
+            # The first request to drop it may have failed after its commit.
+            terms_requests.queue_pass(services)
         if stored is None or not stored.value.is_live:
             raise Unknown(f"We remember no edge from {upstream!r} to {downstream!r}.")
         dropped = EDGES.put(stored.value.dropped_at(services.clock.now()), stored.version)

@@ -42,7 +42,11 @@ def request_terms_pass(
     if not (terms or tables or unreturned):
         return
     look_up = 0 < len(job.tables) <= BATCH_TABLES
-    is_outdated = is_under_way or selected.config_version != config.version or unreturned & selected.terms.keys()
+    is_outdated = (
+        is_under_way
+        or selected.config_version != config.version
+        or unreturned & {*selected.terms, *config.names.pinned.values()}
+    )
     if terms or fed or look_up or is_outdated or _may_matter(services, config, selected, tables):
         terms_requests.request_pass(services, tables, look_up, changed_terms=terms)
 

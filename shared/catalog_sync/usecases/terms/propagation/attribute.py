@@ -90,7 +90,7 @@ def _look_for_other_routes(
     origins = unread_origins(enough)
     if len(origins) < enough:
         state.explore_again(origins, stage.asked)
-        explorer.explore()
+        explorer.explore(is_before_a_loss=True)
         return
     try:
         explorer.look_above(losses)

@@ -41,10 +41,13 @@ class Explorer:
         with self._reading():
             self._locator.locate_synced_tables()
 
-    def explore(self) -> None:
-        """Below each origin that is due."""
+    def explore(self, is_before_a_loss: bool = False) -> None:
+        """Below each origin that is due. A hint about a few may leave some tables out, unless a term is at stake."""
         if self.has_failed:
             return
+        is_small_hint = not self._stage.time_slice.run and len(self._state.unexplored()) <= _ROOTS_PER_SEARCH
+        self._forgotten.may_put_off = is_small_hint and not is_before_a_loss
+        self._forgotten.has_put_off = False
         with self._reading():
             self._explore()
             self._forgotten.collapse_vanished(self._reported)
@@ -99,8 +102,9 @@ class Explorer:
                 if self._locator.locate(self._walk(chunk)):
                     self._searched.clear()
                     break
+                in_full_at = 0 if self._forgotten.has_put_off else explored
                 for table in chunk:
-                    self._state.put_origin(replace(self._state.origin(table), explored=explored))
+                    self._state.put_origin(replace(self._state.origin(table), explored=in_full_at))
                 if is_stored:
                     time_slice.note_progress()
 

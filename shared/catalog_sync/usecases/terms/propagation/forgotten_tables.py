@@ -3,36 +3,46 @@
 A real table may have new edges below it, so the walk goes on from it. A vanished one cannot, and is collapsed.
 """
 
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from enum import Enum, auto
 
 from catalog_sync.parallel import in_chunks, in_parallel
 from catalog_sync.ports.errors import Absent, Forbidden, ServiceError
+from catalog_sync.rules.model.refs import TableRef
 from catalog_sync.rules.model.table_state import TableState
 from catalog_sync.rules.runs.run import BATCH_TABLES
-from catalog_sync.rules.terms.collapse import collapse
-from catalog_sync.rules.terms.nodes import is_table, is_temporary
+from catalog_sync.rules.terms.collapse import collapse, is_bigquerys_own
+from catalog_sync.rules.terms.nodes import is_table
 from catalog_sync.rules.terms.term_selection import Selection
 from catalog_sync.usecases.state.documents import TABLE_STATES
 from catalog_sync.usecases.terms.propagation.propagation_state import PropagationState
 from catalog_sync.usecases.terms.terms_pass import TermsPass
 
-DELETED_FOR_GOOD_SECONDS = 30 * 86400
-FORGOTTEN_AFTER_SECONDS = 29 * 86400
+DAY = 86400
+DELETED_FOR_GOOD_SECONDS = 7 * DAY
+FORGOTTEN_AFTER_SECONDS = 29 * DAY
+PRESENCE_HOLDS_SECONDS = 30 * DAY
 NODES_PER_SEARCH = 20
+MAX_DATASETS_FOR_A_HINT = 20
 
 
 class Fate(Enum):
     LASTING = auto()
     TEMPORARY = auto()
-    DELETED = auto()
-    """We once synced it, so it may be built again."""
+    """It is gone, and will not come back."""
+    ABSENT = auto()
+    """It may be in the middle of a rebuild."""
     UNKNOWN = auto()
 
 
 class ForgottenTables:
     def __init__(self, stage: TermsPass, state: PropagationState, selection: Selection) -> None:
+        self.may_put_off = False
+        """Whether a crowd of doubtful tables may be left to the next run, which finds out what they are."""
+        self.has_put_off = False
         self._stage = stage
         self._state = state
         self._selection = selection
@@ -52,88 +62,117 @@ class ForgottenTables:
         return self.worth_a_search(stale)[:room]
 
     def worth_a_search(self, nodes: Collection[str]) -> list[str]:
-        """A hint leaves a crowd of doubtful ones to the next run, which finds out what they are."""
         self._judge([node for node in nodes if node not in self._fates])
         lasting = [node for node in nodes if self._fates[node] is Fate.LASTING]
-        doubtful = [node for node in nodes if self._fates[node] in (Fate.DELETED, Fate.UNKNOWN)]
-        if self._stage.time_slice.run or len(doubtful) <= NODES_PER_SEARCH:
-            return sorted(lasting + doubtful)
-        return sorted(lasting)
+        doubtful = [node for node in nodes if self._fates[node] in (Fate.ABSENT, Fate.UNKNOWN)]
+        if self.may_put_off and len(doubtful) > NODES_PER_SEARCH:
+            self.has_put_off = True
+            return sorted(lasting)
+        return sorted(lasting + doubtful)
 
     def collapse_vanished(self, reported: Collection[str]) -> None:
-        """For use after a read in full, of which `reported` are the nodes that a source led to."""
+        """For use after a read that met no failure, of which `reported` are the nodes that a source led to."""
+        lineage = self._state.lineage
         forgotten = sorted(node for node in self._fates if node not in reported)
-        self._state.lineage.load_into(node for node in forgotten if self._fates[node] is not Fate.LASTING)
-        if self._stage.time_slice.run:
-            self._ask_bigquery([node for node in forgotten if self._fates[node] is Fate.UNKNOWN])
-        for node in forgotten:
-            if self._has_vanished(node) and not self._stops_a_route(node) and collapse(self._graph, node):
+        lineage.load_into(node for node in forgotten if self._fates[node] is not Fate.LASTING)
+        with suppress(ServiceError):
+            self._ask_about_datasets(self._unknown(forgotten))
+            if self._stage.time_slice.run:
+                self._ask_about_tables(self._unknown(forgotten))
+
+        vanished = [node for node in forgotten if self._has_vanished(node)]
+        # An edge that takes a path's place may be stored already.
+        lineage.load_from(set().union(*map(self._graph.feeders_of, vanished)))
+        for node in vanished:
+            if not self._stops_a_route(node) and collapse(self._graph, node):
                 self._state.collapsed.add(node)
         self._fates.clear()
 
+    def _unknown(self, nodes: list[str]) -> list[str]:
+        return [node for node in nodes if self._fates[node] is Fate.UNKNOWN]
+
     def _judge(self, nodes: Collection[str]) -> None:
         origins = self._state.origins.values(nodes)
-        others = []
+        in_scope = []
         for node in nodes:
             if node in origins or not is_table(node):
                 self._fates[node] = Fate.LASTING
-            elif is_temporary(node):
+            elif is_bigquerys_own(node):
                 self._fates[node] = Fate.TEMPORARY
             else:
-                others.append(node)
-        for chunk in in_chunks(others, BATCH_TABLES):
-            states = TABLE_STATES.values(self._stage.services.store, chunk)
-            for table in chunk:
-                self._fates[table] = self._fate_of(states.get(table) or TableState(table))
+                self._fates[node] = self._fate_by_edges(node)
+                if node in self._stage.config.scope:
+                    in_scope.append(node)
+        for chunk in in_chunks(in_scope, BATCH_TABLES):
+            for table, table_state in TABLE_STATES.values(self._stage.services.store, chunk).items():
+                self._fates[table] = _fate_by_last_sync(table_state)
             self._stage.time_slice.keep_leases()
 
-    def _fate_of(self, table_state: TableState) -> Fate:
-        if table_state.sources:
-            return Fate.LASTING
-        if table_state.absent:
-            return Fate.TEMPORARY if table_state.never_found else Fate.DELETED
-        if any(edge.is_lasting for edge in self._graph.edges_into(table_state.table)):
-            return Fate.LASTING
+    def _fate_by_edges(self, table: str) -> Fate:
+        """What an earlier run found, until it is time to ask again."""
+        now = self._stage.services.clock.now()
+        for edge in self._graph.edges_into(table):
+            if edge.present_at and (now - edge.present_at < PRESENCE_HOLDS_SECONDS or not self._stage.time_slice.run):
+                return Fate.LASTING
+            if edge.absent_since and now - edge.absent_since < DELETED_FOR_GOOD_SECONDS:
+                return Fate.ABSENT
         return Fate.UNKNOWN
 
-    def _ask_bigquery(self, tables: list[str]) -> None:
-        """Once for each. What there is no time for waits for the next run."""
+    def _ask_about_datasets(self, tables: list[str]) -> None:
+        """One call settles all the tables of a dataset that is gone."""
+        by_dataset = defaultdict(list)
+        for table in tables:
+            by_dataset[TableRef.parse(table).dataset].append(table)
+        datasets = sorted(by_dataset, key=lambda dataset: -len(by_dataset[dataset]))
+        if not self._stage.time_slice.run:
+            datasets = datasets[:MAX_DATASETS_FOR_A_HINT]
+        for dataset, is_absent in self._ask(self._stage.services.bigquery.location, datasets):
+            if is_absent:
+                self._fates |= dict.fromkeys(by_dataset[dataset], Fate.TEMPORARY)
 
-        def fate_of(table: str) -> Fate:
+    def _ask_about_tables(self, tables: list[str]) -> None:
+        now = self._stage.services.clock.now()
+        for table, is_absent in self._ask(self._stage.services.bigquery.read, tables):
+            self._fates[table] = Fate.ABSENT if is_absent else Fate.LASTING
+            for edge in self._graph.edges_into(table):
+                self._graph.put(replace(edge, present_at=None if is_absent else now))
+
+    def _ask(self, read: Callable[[str], object], names: list[str]) -> Iterator[tuple[str, bool]]:
+        """Whether each is absent, which one that we may not see is not. What there is no time for waits."""
+
+        def is_absent(name: str) -> bool:
             try:
-                self._stage.services.bigquery.read(table)
-            except Absent:
-                return Fate.TEMPORARY
-            except Forbidden:
-                # We will never know, so its edges are kept.
-                return Fate.LASTING
-            return Fate.LASTING
+                read(name)
+            except (Absent, Forbidden) as refusal:
+                return isinstance(refusal, Absent)
+            return False
 
-        for chunk in in_chunks(tables, BATCH_TABLES):
+        for chunk in in_chunks(names, BATCH_TABLES):
             if self._stage.time_slice.is_over:
                 return
-            try:
-                self._fates.update(zip(chunk, in_parallel(fate_of, chunk), strict=True))
-            except ServiceError:
-                return
-            for table in chunk:
-                if self._fates[table] is Fate.LASTING:
-                    for edge in self._graph.edges_into(table):
-                        self._graph.put(replace(edge, is_lasting=True))
+            yield from zip(chunk, in_parallel(is_absent, chunk), strict=True)
             self._stage.time_slice.keep_leases()
 
     def _has_vanished(self, node: str) -> bool:
-        """A deleted table's edges note since when it has been missed, and forget that if it comes back."""
+        """An absent table's edges note since when it has been missed, and forget that if it comes back."""
+        fate = self._fates[node]
+        if fate in (Fate.TEMPORARY, Fate.UNKNOWN):
+            return fate is Fate.TEMPORARY
         now = self._stage.services.clock.now()
         edges = self._graph.edges_into(node)
         since = None
-        if self._fates[node] is Fate.DELETED:
+        if fate is Fate.ABSENT:
             since = max((edge.absent_since or now for edge in edges), default=now)
         for edge in edges:
             self._graph.put(replace(edge, absent_since=since))
-        if since is not None:
-            return now - since >= DELETED_FOR_GOOD_SECONDS
-        return self._fates[node] is Fate.TEMPORARY
+        return since is not None and now - since >= DELETED_FOR_GOOD_SECONDS
 
     def _stops_a_route(self, node: str) -> bool:
         return bool(self._graph.fed_by(node)) and self._selection.is_stop_for_any_term(node)
+
+
+def _fate_by_last_sync(table_state: TableState) -> Fate:
+    """The repair keeps this true for the tables in scope."""
+    if table_state.sources or not table_state.absent:
+        return Fate.LASTING
+    return Fate.TEMPORARY if table_state.never_found else Fate.ABSENT
