@@ -51,7 +51,7 @@ class Collibra(Protocol):
     ) -> Iterator[AssetName]:
         """Assets of these exact types in these domains or communities, at any depth. Other IDs are ignored.
 
-        They come by ID, from `after` on.
+        Those with one of `full_names` count too. They come by ID, from `after` on.
         """
 
     def assets(self, full_names: Collection[str], parents: Collection[str], needs: Needs) -> list[Asset]:
@@ -67,7 +67,12 @@ class Collibra(Protocol):
         """
 
     def holders(
-        self, prefixes: Collection[str], routes: TermRoutes, term_ids: Collection[str] | None, after: str = ""
+        self,
+        prefixes: Collection[str],
+        routes: TermRoutes,
+        term_ids: Collection[str] | None,
+        after: str = "",
+        full_names: Collection[str] = (),
     ) -> Iterator[Holder]:
         """Assets under these name prefixes that hold any of the terms (None: any term), with the ones they hold.
 

@@ -63,6 +63,16 @@ def test_a_hand_made_origin_stays_if_links_cannot_be_found_from_their_term(deplo
     assert holders(app) == {"a", "b"}
 
 
+def test_a_hint_retracts_nothing_if_a_name_with_an_underscore_matches_no_prefix(deploy):
+    app = deploy(world("raw_orders b", {"raw_orders.x": [SECRET]}), spreading())
+    app.world.collibra.quirks.special_characters_match_nothing = True
+    app.sync()
+
+    app.hint("acme>sales>raw_orders")
+
+    assert "b" in holders(app)
+
+
 def test_a_term_misses_no_table_wherever_a_full_lineage_answer_is_cut(deploy, monkeypatch):
     monkeypatch.setattr(lineage, "MAX_LINKS", 4)
     app = deploy(world("a b c d e f, a g, a h, b i", {"a": [SECRET]}), spreading())

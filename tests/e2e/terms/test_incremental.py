@@ -56,10 +56,11 @@ def watching_the_store(app, monkeypatch):
 def with_origins(deploy, count):
     """Each origin feeds a table of its own."""
     origins = [f"acme>raw>o{n}" for n in range(count)]
+    namesakes = {f"plain_{n}": [SECRET] for n in range(count // 5)}
     edges = [(origin, f"acme>raw>below{n}") for n, origin in enumerate(origins)]
-    held = {origin: [SECRET] for origin in origins} | {"plain": [REVENUE]}
+    held = {origin: [SECRET] for origin in origins} | namesakes | {"plain": [REVENUE]}
     estate = world([*edges, (origins[0], "mart"), ("plain", "report")], held)
-    app = deploy(estate, spreading(DESCRIPTION, scope={"include": ["acme>sales"]}))
+    app = deploy(estate, spreading(DESCRIPTION, scope={"include": ["acme>sales"], "exclude": [path("plain_*")]}))
     full_sync(app)
     return app
 

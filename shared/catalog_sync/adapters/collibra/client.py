@@ -137,7 +137,12 @@ class CollibraClient:
         return [_term(row, communities[row["domain"]["id"]]) for row in found]
 
     def holders(
-        self, prefixes: Collection[str], routes: TermRoutes, term_ids: Collection[str] | None, after: str = ""
+        self,
+        prefixes: Collection[str],
+        routes: TermRoutes,
+        term_ids: Collection[str] | None,
+        after: str = "",
+        full_names: Collection[str] = (),
     ) -> Iterator[Holder]:
         wanted = None
         if term_ids is not None:
@@ -146,7 +151,7 @@ class CollibraClient:
                 return
         reader = RouteReader(self._graph, routes, wanted)
         where = {"_and": [reader.holds_any()]} | _ids_after(after)
-        found = self._under(prefixes, where, Shape(rows.NAME, reader.lists()))
+        found = self._under(prefixes, where, Shape(rows.NAME, reader.lists()), frozenset(full_names))
         with _understood():
             while page := list(islice(found, VALUES_PER_FILTER)):
                 terms = reader.terms_of(page)
@@ -193,13 +198,18 @@ class CollibraClient:
                     meter.hold_assets(len(found))
         return list(found.values())
 
-    def _under(self, prefixes: Collection[str], where: Json, shape: Shape) -> Iterator[Json]:
+    def _under(
+        self, prefixes: Collection[str], where: Json, shape: Shape, full_names: Collection[str] = ()
+    ) -> Iterator[Json]:
         """One listing, so that it is in the order of IDs. No prefixes means everywhere."""
         starts = tuple(_outermost(prefixes))
-        if 0 < len(starts) <= PREFIXES_PER_QUERY:
-            where = where | {"_or": _starting_with(starts)}
+        choices = _starting_with(starts)
+        for batch in in_chunks(sorted(full_names), VALUES_PER_FILTER):
+            choices.append({"fullName": {"in": batch}})
+        if starts and len(choices) <= PREFIXES_PER_QUERY:
+            where = where | {"_or": choices}
         found = self._graph.rows("assets", where, shape)
-        return (row for row in found if row["fullName"].startswith(starts or ""))
+        return (row for row in found if row["fullName"].startswith(starts or "") or row["fullName"] in full_names)
 
 
 def _shape_of(needs: Needs, routes: RouteReader | None) -> Shape:

@@ -110,6 +110,7 @@ def choices_keep_their_commas(site: Site) -> None:
     "`%`, `_` and `\\` in a name match themselves, whatever else they match",
     "Such a table's columns are taken for absent",
     silent=True,
+    safeguard="A column that is known to hold a propagated term is also asked for by its full name",
 )
 def special_characters_match_themselves(site: Site) -> str:
     assets = site.table_assets + graph_rows(site.collibra, "fullName")

@@ -17,7 +17,12 @@ SAMPLED_TERMS = 8
 LINK_ID = MARK.replace("_", "-")
 
 
-@probe("A link can be looked up from either end", "Links are written again, or left behind", silent=True)
+@probe(
+    "A link can be looked up from either end",
+    "Links are written again, or left behind",
+    silent=True,
+    safeguard="A run drops a hand-made origin only if both ends agree",
+)
 def link_is_found_from_either_end(site: Site) -> None:
     link = next(_links_from_tables(site), None) or next(_links_from_terms(site), None)
     if link:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 
 from catalog_sync.ports.errors import COLLIBRA, Refused
 from catalog_sync.rules.config.resolved import ResolvedConfig
+from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.collibra import AssetName, Holder
 from catalog_sync.rules.model.term_routes import BUILT_IN_ROUTES
 from catalog_sync.rules.runs.run import RunNotes
@@ -11,7 +12,7 @@ from catalog_sync.usecases.scheduling.time_slice import TimeSlice
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state import lookups
 from catalog_sync.usecases.state.documents import TABLE_STATES, TABLE_SUMMARIES, term_tag
-from catalog_sync.usecases.state.propagation_documents import ATTRIBUTIONS
+from catalog_sync.usecases.state.propagation_documents import ATTRIBUTIONS, ORIGINS
 from catalog_sync.usecases.terms.terms_pass import TermsPass
 
 _HOLDERS_BETWEEN_CHECKS = 100
@@ -41,7 +42,11 @@ def holders_in(
         yield from services.collibra.holders(config.prefixes, config.term_routes, term_ids)
     elif tables:
         names = [prefix + table for prefix in config.prefixes for table in tables]
-        for holder in services.collibra.holders(names, config.term_routes, term_ids):
+        of_columns = [name + paths.SEPARATOR for name in names]
+        # A holder that a search by prefix missed would lose its term, so the known ones are named in full as well.
+        for origin in ORIGINS.values(services.store, tables).values():
+            names += [holding.full_name for holding in origin.holdings]
+        for holder in services.collibra.holders(of_columns, config.term_routes, term_ids, full_names=names):
             if config.table_of(holder) in tables:
                 yield holder
 
