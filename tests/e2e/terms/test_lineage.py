@@ -94,7 +94,7 @@ def test_an_edge_dropped_while_lineage_is_read_stays_dropped(deploy):
     assert (holders(app), remembered(app)) == ({"a"}, {})
 
 
-def test_a_sharded_table_passes_terms_on_and_is_a_lasting_problem(deploy):
+def test_a_shard_group_that_the_catalog_lacks_passes_terms_on_and_is_a_lasting_problem(deploy):
     app = synced(deploy, world("a bigquery:sharded:acme.sales.events_ b", {"a": [SECRET]}))
     app.hint(path("b"))
 

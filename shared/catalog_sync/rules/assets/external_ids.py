@@ -89,7 +89,7 @@ def canonical(table: str, column: str) -> str:
 
 def automatic_links(table_state: TableState) -> Iterator[ExternalId]:
     """Yields the external IDs that syncing made by name. They come from the table's state, and have no documents."""
-    if not table_state.ref.is_in_bigquery or table_state.absent:
+    if table_state.ref.is_only_in_catalog or table_state.absent:
         return
     created = datetime.fromtimestamp(table_state.created, UTC) if table_state.created else None
     for known in table_state.sources:

@@ -10,7 +10,7 @@ from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.collibra import Asset, AssetName, AssignedTerm, Named
 from catalog_sync.rules.model.directions import Direction
 from catalog_sync.rules.model.problems import Kind, Problem
-from catalog_sync.rules.model.table_state import KnownAsset, LastAgreed, TableState
+from catalog_sync.rules.model.table_state import KnownAsset, LastAgreed, TableState, slot_of
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,8 @@ class FeedingAsset:
     """Whether an external ID leads the asset here, and not its own name."""
     former_terms: tuple[AssignedTerm, ...] = ()
     """The terms that it held by a route or of a type that no longer counts. What we wrote for them stays."""
+    shard: str = ""
+    """Where it feeds the group of a date-sharded table, the shard whose asset it is."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,8 @@ class TableAssets:
     renames: set[Rename] = field(default_factory=set)
     agreed_elsewhere: list[tuple[str, LastAgreed]] = field(default_factory=list)
     """At a table's first sync, this holds the slots and agreements of the table that its assets named before."""
+    suppliers: dict[str, str] = field(default_factory=dict)
+    """For a group, the shard that supplies each value, term and column, by `supply_key`."""
     problems: list[Problem] = field(default_factory=list)
 
 
@@ -74,6 +78,11 @@ def column_key(name: str, columns: Collection[str]) -> str:
     if key in columns:
         return key
     return key.replace(f"{paths.COLUMN_SUFFIX}>", ".").replace(">", ".")
+
+
+def supply_key(what: str, column: str) -> str:
+    """Names something that a shard gives its group: a destination's key, a term's ID, or "" for the column itself."""
+    return slot_of(what, column_key(column, ()))
 
 
 def follows(external_id: ExternalId, full_name: str) -> bool:

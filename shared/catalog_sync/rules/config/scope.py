@@ -6,9 +6,12 @@ from collections.abc import Collection, Sequence
 from functools import cache
 
 from catalog_sync.rules.model import paths
+from catalog_sync.rules.model.refs import TableRef
 
 MAX_LEVELS = 3
 _MAX_BEGINNINGS = 20
+_UNLIKE_DATES = ("20100101", "20991228")
+_ANY_DIGIT = "\0"
 
 
 def _literal_parts(pattern: str) -> list[str]:
@@ -34,7 +37,10 @@ class Patterns:
         return re.compile("|".join(alternatives))
 
     def first_index(self, path: str) -> int | None:
-        """Returns the index of the first pattern that covers the path."""
+        """Returns the index of the first pattern that covers the path. To cover a group, it must cover any date."""
+        if group := _as_group(path):
+            early, late = (self.first_index(group.prefix + date) for date in _UNLIKE_DATES)
+            return None if early is None or late is None else max(early, late)
         # Cut to the pattern's depth, both hold as many separators, so no wildcard can swallow one.
         names = paths.levels(path)
         covering = []
@@ -54,6 +60,38 @@ class Patterns:
         if index is None:
             return None
         return self.texts[index]
+
+    def first_covering_a_shard(self, path: str) -> str | None:
+        """For a group, returns the first pattern that covers it on some date."""
+        group = _as_group(path)
+        if group is None:
+            return None
+        any_shard = paths.levels(group.prefix + 8 * _ANY_DIGIT)
+        for pattern in self.texts:
+            if all(map(_can_match, paths.levels(pattern), any_shard)):
+                return pattern
+        return None
+
+
+def _as_group(path: str) -> TableRef | None:
+    if path.endswith("*") and (table := TableRef.parse(path)).is_group:
+        return table
+    return None
+
+
+def _can_match(pattern: str, name: str) -> bool:
+    """Matches one level of a path, in which some digits are left open."""
+    reached = {0}
+    for letter in pattern:
+        if letter == "*" and reached:
+            reached = set(range(min(reached), len(name) + 1))
+        else:
+            reached = {at + 1 for at in reached if at < len(name) and _fits(letter, name[at])}
+    return len(name) in reached
+
+
+def _fits(wanted: str, letter: str) -> bool:
+    return wanted in ("?", letter) or (letter == _ANY_DIGIT and wanted.isdigit())
 
 
 def unmatched(patterns: Sequence[str], known: Collection[str]) -> list[str]:
@@ -84,14 +122,18 @@ class Scope:
         self._exclude = Patterns(exclude)
 
     def __contains__(self, path: str) -> bool:
-        return not self._exclude.cover(path) and (not self._include.texts or self._include.cover(path))
+        return not self._exclude.cover(path) and (not self._include.texts or self._including(path) is not None)
+
+    def _including(self, path: str) -> str | None:
+        """A group is included with any of its shards, since it is the only place for their aspects and terms."""
+        return self._include.first_covering(path) or self._include.first_covering_a_shard(path)
 
     def reason(self, path: str) -> str:
         if pattern := self._exclude.first_covering(path):
             return f"Excluded by {pattern!r}."
         if not self._include.texts:
             return "There is no include list, and no exclude pattern covers it."
-        if pattern := self._include.first_covering(path):
+        if pattern := self._including(path):
             return f"Included by {pattern!r}."
         return "No include pattern covers it."
 

@@ -115,7 +115,7 @@ class Destination(ABC):
     def applies_to(self, table: TableRef, is_column: bool) -> bool:
         if is_column and not self.applies_to_columns:
             return False
-        return table.is_in_bigquery or self.applies_outside_bigquery
+        return self.applies_outside_bigquery or not table.is_only_in_catalog
 
     def obstacle_in(self, location: str) -> Obstacle | None:
         """Says why tables in this location cannot have it, if they cannot."""

@@ -19,5 +19,7 @@ class ObservedState:
     """The aspect types that the entry was read for, by key."""
     links_known: bool = False
     """Whether the term links in the table's state may be relied on."""
+    is_shard: bool = False
+    """Whether it has no entry of its own, because its aspects and terms belong on its group's."""
     authorship: Authorship | None = None
     """This is None for a table that is not synced both ways."""

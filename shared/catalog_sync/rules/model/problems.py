@@ -53,7 +53,7 @@ CURES: dict[Kind, str] = {
     "removal_held": "Check our view rights in Collibra. If they really were deleted, run a full sync with force.",
     "required_field": "Give it a value in Collibra, or make the field optional.",
     "run_failed": "Remove the cause and start it again. This clears when a full sync or repair gets to its end.",
-    "sharded_table": "Link the terms to those tables by hand.",
+    "sharded_table": "Nothing, if the catalog is only late. Otherwise note it by hand, or remove it in Collibra.",
     "table_not_found": "Correct the asset's name, give it the status 'Missing from source', or exclude the path.",
     "term_missing": _MISSING_CURE,
     "term_not_published": "It is linked once it is in the glossary. If this stays, see the glossary's own problems.",

@@ -1,13 +1,13 @@
 """Names one thing in Google that we sync, and translates between the names that Google's services have for it.
 
-Work is done a *table* at a time. That word covers views, datasets, and linked catalog entries outside BigQuery. The
-store, tasks and the API carry a table as text, which is a `TableRef`'s `path`. Code that needs to know what the text
-names parses it here, and asks the result.
+Work is done a *table* at a time. That word covers views, datasets, the groups of date-sharded tables, and linked
+catalog entries outside BigQuery. The store, tasks and the API carry a table as text, which is a `TableRef`'s `path`.
+Code that needs to know what the text names parses it here, and asks the result.
 """
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -24,12 +24,18 @@ _BIGQUERY_ENTRIES = f"/entryGroups/{_BIGQUERY_GROUP}/entries/bigquery.googleapis
 _RESOURCE = re.compile(r"projects/([^/>]+)/datasets/([^/>]+)(?:/tables/([^/>]+))?")
 _LINEAGE_SEGMENT = r"(`(?:[^`]|``)+`|[^`.:]+)"
 _LINEAGE_TABLE = re.compile(rf"bigquery:{_LINEAGE_SEGMENT}\.{_LINEAGE_SEGMENT}\.{_LINEAGE_SEGMENT}")
+_DATED = re.compile(r"([^>]+>[^>]+>[^>]+)(?:19|20)[0-9]{2}(?:0[1-9]|1[0-2])(?:0[1-9]|[12][0-9]|3[01])")
+_ANY_DATE = "*"
+_GROUP_ENTRY_SUFFIX = "@BigQueryDateShardedTable"
+_GROUP_LINEAGE = "bigquery:sharded:"
 
 
 class Kind(Enum):
     DATASET = auto()
     TABLE = auto()
     """Or a view."""
+    GROUP = auto()
+    """All shards of a date-sharded table, such as `acme>ga>events_*`. Only the catalog and lineage have it."""
     ENTRY = auto()
     """A catalog entry outside BigQuery. Its entry name stands in for a path."""
 
@@ -50,6 +56,8 @@ class TableRef:
         if entry := _ENTRY.fullmatch(text):
             return TableRef(text, Kind.ENTRY, entry["project"], entry["location"])
         levels = paths.levels(text)
+        if len(levels) == 3 and text.endswith(_ANY_DATE) and levels[2] != _ANY_DATE:
+            return TableRef(text, Kind.GROUP, levels[0])
         return TableRef(text, Kind.DATASET if len(levels) == 2 else Kind.TABLE, levels[0])
 
     @staticmethod
@@ -61,11 +69,17 @@ class TableRef:
         resource = _RESOURCE.fullmatch(name.rpartition(_BIGQUERY_ENTRIES)[2])
         if resource is None:
             return None
-        return _if_valid(paths.join(*resource.groups("")))
+        path = paths.join(*resource.groups(""))
+        if path.endswith(_GROUP_ENTRY_SUFFIX):
+            path = path.removesuffix(_GROUP_ENTRY_SUFFIX) + _ANY_DATE
+        return _if_valid(path)
 
     @staticmethod
     def from_lineage_name(name: str) -> "TableRef | None":
         """None for anything else that lineage knows, such as a dashboard."""
+        if name.startswith(_GROUP_LINEAGE):
+            prefix = TableRef.from_lineage_name("bigquery:" + name.removeprefix(_GROUP_LINEAGE))
+            return prefix and TableRef.parse(prefix.prefix + _ANY_DATE)
         match = _LINEAGE_TABLE.fullmatch(name)
         if match is None:
             return None
@@ -80,9 +94,46 @@ class TableRef:
         return self.kind is Kind.DATASET
 
     @property
+    def is_group(self) -> bool:
+        return self.kind is Kind.GROUP
+
+    @property
+    def is_only_in_catalog(self) -> bool:
+        """Whether BigQuery's API has nothing to read or write under this name."""
+        return self.kind in (Kind.ENTRY, Kind.GROUP)
+
+    @property
+    def group(self) -> "TableRef | None":
+        """The group of a table whose name ends in a date. Only the catalog can say whether that group exists."""
+        dated = _DATED.fullmatch(self.path) if self.kind is Kind.TABLE else None
+        if dated is None:
+            return None
+        return _if_valid(dated[1] + _ANY_DATE)
+
+    @property
+    def prefix(self) -> str:
+        """What the paths of a group's shards begin with."""
+        return self.path.removesuffix(_ANY_DATE) if self.is_group else self.path
+
+    def has_shard(self, table: str) -> bool:
+        """An asset may be named or linked as the group itself. It counts as the oldest shard."""
+        return table == self.path or TableRef.parse(table).group == self
+
+    @property
+    def bare_prefix(self) -> "TableRef | None":
+        """A group's other possible name in Google. Without its underscore it could not be told from any table's."""
+        return TableRef.parse(self.prefix) if self.is_group and self.prefix.endswith("_") else None
+
+    @property
+    def group_of_bare_prefix(self) -> "TableRef | None":
+        if self.kind is Kind.TABLE and self.path.endswith("_"):
+            return TableRef.parse(self.path + _ANY_DATE)
+        return None
+
+    @property
     def fault(self) -> str | None:
         """Why BigQuery can hold no dataset or table of this path. Such a name must never reach a URL of BigQuery's."""
-        parts = self.path.split(paths.SEPARATOR)
+        parts = self.prefix.split(paths.SEPARATOR)
         if len(parts) not in (2, 3):
             return "a path is project>dataset or project>dataset>table"
         if not paths.is_project(parts[0]):
@@ -100,6 +151,12 @@ class TableRef:
 
     @property
     def lineage_name(self) -> str:
+        start = _GROUP_LINEAGE if self.is_group else "bigquery:"
+        return start + ".".join(map(_quoted, paths.levels(self.prefix)))
+
+    @property
+    def wildcard_lineage_name(self) -> str:
+        """A group's name as a query spells it."""
         return "bigquery:" + ".".join(map(_quoted, paths.levels(self.path)))
 
     @property
@@ -116,10 +173,12 @@ class TableRef:
     def entry_name(self, location: str) -> str:
         if not self.is_in_bigquery:
             return self.path
-        project, dataset, *table = paths.levels(self.path)
+        project, dataset, *table = paths.levels(self.prefix)
         resource = f"projects/{project}/datasets/{dataset}"
         if table:
             resource += f"/tables/{table[0]}"
+        if self.is_group:
+            resource += _GROUP_ENTRY_SUFFIX
         return f"projects/{project}/locations/{location.lower()}{_BIGQUERY_ENTRIES}{resource}"
 
 
@@ -141,6 +200,15 @@ class ColumnRef:
     @property
     def path(self) -> str:
         return paths.join(self.table.path, self.column)
+
+
+def groups_of(tables: Iterable[str]) -> dict[str, list[str]]:
+    """Sorts the tables whose names end in a date by the group that they may be shards of."""
+    by_group: dict[str, list[str]] = {}
+    for table in tables:
+        if group := TableRef.parse(table).group:
+            by_group.setdefault(group.path, []).append(table)
+    return by_group
 
 
 def _if_valid(path: str) -> TableRef | None:

@@ -86,6 +86,8 @@ class KnownAsset:
     in_google: str | None = None
     """Google's spelling of the column, once we have seen it there."""
     terms: tuple[AssignedTerm, ...] = ()
+    shard: str = ""
+    """In a group's state, the shard whose asset it is."""
 
 
 @dataclass(slots=True)
@@ -170,6 +172,8 @@ class TableState:
     sources: list[KnownAsset] = field(default_factory=list)
     attribute_ids: list[str] = field(default_factory=list)
     """The IDs of its assets' mapped attributes, as of the last sync of its values."""
+    suppliers: dict[str, str] = field(default_factory=dict)
+    """In a group's state, the shard that supplied each value, term and column."""
     renamed_away: list[str] = field(default_factory=list)
     """The IDs of the assets that last left it for another name."""
     values: dict[str, LastAgreed] = field(default_factory=dict)
@@ -208,6 +212,8 @@ class TableState:
     @property
     def named_by(self) -> set[str]:
         """The IDs of the assets that have this table's name, or had it until a rename."""
+        if self.ref.is_group:
+            return set()
         return {each.asset_id for each in self.sources if not each.by_link}.union(self.renamed_away)
 
     @property
@@ -221,6 +227,7 @@ class TableState:
         self.synced = False
         self.absent = False
         self.sources = []
+        self.suppliers = {}
         self.attribute_ids = []
         self.conflicts = []
         self.values = {}

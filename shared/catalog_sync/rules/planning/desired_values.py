@@ -1,7 +1,7 @@
 """Works out which value Collibra has for each slot of a table."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,6 +11,7 @@ from catalog_sync.rules.model.collibra import MISSING_FROM_SOURCE, TABLE_TYPE, A
 from catalog_sync.rules.model.directions import Direction
 from catalog_sync.rules.model.problems import Problem
 from catalog_sync.rules.model.table_state import slot_of
+from catalog_sync.rules.planning.group_values import GroupValues
 from catalog_sync.rules.planning.snapshot import TableSnapshot
 from catalog_sync.rules.values import conversions, rich_text
 
@@ -55,14 +56,17 @@ def rules_of(snapshot: TableSnapshot, feeding: FeedingAsset) -> Sequence[Rule]:
 def collect(snapshot: TableSnapshot, problems: list[Problem]) -> dict[str, list[DesiredValue]]:
     """Returns the desired values by slot, and adds to `problems`. Several assets may have a value for one slot."""
     by_slot: dict[str, list[DesiredValue]] = defaultdict(list)
+    group = GroupValues(snapshot)
     for feeding in feeding_assets(snapshot):
         column = snapshot.columns.get(snapshot.key_of(feeding.column))
         if column is None:
             problems += _column_not_found(snapshot, feeding)
             continue
-        for rule, direction in _with_directions(feeding, rules_of(snapshot, feeding)):
+        for rule, direction in _due_with_directions(snapshot, feeding):
+            if feeding.shard and not group.is_supplier(feeding, rule):
+                continue
             desired = DesiredValue(feeding, rule, direction)
-            if direction is Direction.OTHER or _fill(desired, snapshot, column, problems):
+            if direction is Direction.OTHER or _fill(desired, snapshot, group, column, problems):
                 by_slot[slot_of(rule.target.key, column)].append(desired)
     return by_slot
 
@@ -73,11 +77,22 @@ def is_expected_absent(feeding: FeedingAsset) -> bool:
 
 
 def _column_not_found(snapshot: TableSnapshot, feeding: FeedingAsset) -> Iterator[Problem]:
+    if feeding.shard:
+        return
     # An entry without a schema is a thing without columns, such as a bucket.
     has_columns = snapshot.knows_columns and (snapshot.observed.table or len(snapshot.columns) > 1)
     if has_columns and not is_expected_absent(feeding) and not snapshot.options.terms_only:
         message = f"Collibra has the column {feeding.column!r}, but {snapshot.table} in Google does not."
         yield Problem("column_not_found", snapshot.path_of(feeding.column), message)
+
+
+def _due_with_directions(snapshot: TableSnapshot, feeding: FeedingAsset) -> Iterable[tuple[Rule, Direction]]:
+    """A shard and its group share one asset's rules, so which of them writes back is settled over them all."""
+    due = rules_of(snapshot, feeding)
+    if not feeding.shard and not snapshot.observed.is_shard:
+        return _with_directions(feeding, due)
+    every = _with_directions(feeding, snapshot.config.rules_for(feeding.asset.type_id))
+    return [(rule, direction) for rule, direction in every if rule in due]
 
 
 def _with_directions(feeding: FeedingAsset, rules: Sequence[Rule]) -> Iterator[tuple[Rule, Direction]]:
@@ -95,12 +110,14 @@ def _with_directions(feeding: FeedingAsset, rules: Sequence[Rule]) -> Iterator[t
             yield rule, outbound
 
 
-def _fill(desired: DesiredValue, snapshot: TableSnapshot, column: str, problems: list[Problem]) -> bool:
+def _fill(
+    desired: DesiredValue, snapshot: TableSnapshot, group: GroupValues, column: str, problems: list[Problem]
+) -> bool:
     """Sets the desired value, and says whether its destination can be used for this table."""
     rule = desired.rule
     further_terms: Sequence[str] = ()
     if rule.source == "terms":
-        further_terms = _further_terms(snapshot, column)
+        further_terms = _further_terms(snapshot, column) + group.term_names(column)
     raw = raw_values(rule, desired.feeding.asset, further_terms)
 
     if obstacle := rule.target.obstacle_in(snapshot.observed.location):

@@ -11,7 +11,7 @@ from catalog_sync.rules.model.history import History
 from catalog_sync.rules.model.problems import Problem
 from catalog_sync.rules.model.refs import TableRef
 from catalog_sync.rules.model.table_state import Conflict, LastAgreed, Step
-from catalog_sync.rules.planning import aspects, desired_values
+from catalog_sync.rules.planning import aspects, desired_values, shards
 from catalog_sync.rules.planning.aspects import AspectWrite
 from catalog_sync.rules.planning.plan_links import plan_links
 from catalog_sync.rules.planning.plan_values import plan_values
@@ -48,6 +48,7 @@ def make_plan(snapshot: TableSnapshot) -> Plan:
     values = plan_values(snapshot)
     term_links = plan_links(snapshot)
     problems = [*snapshot.assets.problems, *values.problems, *term_links.problems]
+    problems += shards.column_problems(snapshot)
 
     patch_steps = [step for step in values.steps if step.side == "bigquery"]
     if table := snapshot.observed.table:
@@ -79,6 +80,8 @@ def make_plan(snapshot: TableSnapshot) -> Plan:
 
 def table_not_found(snapshot: TableSnapshot, dataset_too: bool) -> list[Problem]:
     """Returns the problem of a table that Google lacks, unless Collibra knows that it is gone."""
+    if snapshot.ref.is_group and all(each.shard != snapshot.table for each in snapshot.assets.live):
+        return shards.entry_problems(snapshot)
     own_assets = [feeding for feeding in snapshot.assets.live if not feeding.column]
     if all(desired_values.is_expected_absent(feeding) for feeding in own_assets or snapshot.assets.live):
         return []

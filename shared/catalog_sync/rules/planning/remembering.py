@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from catalog_sync.rules.assets.table_assets import TableAssets
+from catalog_sync.rules.destinations.kinds import kind_of
 from catalog_sync.rules.model.table_state import KnownAsset, LastAgreed, TableState, slot_of, split_slot
 from catalog_sync.rules.planning import plan_links
 from catalog_sync.rules.planning.plan import Plan
@@ -73,10 +74,13 @@ def adopt(snapshot: TableSnapshot, plan: Plan, now: float) -> None:
     table_state = snapshot.table_state
     table_state.values = plan.agreements
     table_state.sources = _known_assets(snapshot)
+    table_state.suppliers = snapshot.assets.suppliers
     table_state.histories = plan.histories
     table_state.labels = _destination_names(snapshot, plan)
     table_state.absent = False
     table_state.never_found = False
+    if snapshot.ref.is_group and snapshot.observed.entry:
+        table_state.created = table_state.created or now
     if not snapshot.options.terms_only:
         table_state.checked = now
         table_state.attribute_ids = _attribute_ids(snapshot)
@@ -109,6 +113,7 @@ def _known_assets(snapshot: TableSnapshot) -> list[KnownAsset]:
         asset = feeding.asset
         old = before.get((asset.id, feeding.column))
         known = KnownAsset(asset.id, asset.full_name, asset.domain, feeding.column, feeding.by_link, terms=asset.terms)
+        known.shard = feeding.shard
         if snapshot.knows_columns:
             known.in_google = snapshot.columns.get(snapshot.key_of(feeding.column))
         elif old and not snapshot.table_state.absent:
@@ -131,10 +136,25 @@ def note_absence(snapshot: TableSnapshot) -> None:
     table_state.links = {}
     table_state.intents = []
     table_state.sources = _known_assets(snapshot)
+    table_state.suppliers = snapshot.assets.suppliers
     # After a rename the state is kept until the next repair, for the new table to learn from.
     if not table_state.sources and not snapshot.assets.renames:
         table_state.forget()
         table_state.absent = bool(snapshot.propagated)
+
+
+def note_shard(table_state: TableState) -> None:
+    """Forgets the entry that a table may have had before Google made it a shard of a group."""
+
+    def stays(slot: str) -> bool:
+        return kind_of(split_slot(slot)[0]).side != "catalog"
+
+    table_state.links = {}
+    table_state.values = {slot: agreed for slot, agreed in table_state.values.items() if stays(slot)}
+    table_state.conflicts = [conflict for conflict in table_state.conflicts if stays(conflict.slot)]
+    for intent in table_state.intents:
+        intent.steps = [step for step in intent.steps if not step.link and stays(step.slot)]
+    table_state.intents = [intent for intent in table_state.intents if intent.steps]
 
 
 def round_off(snapshot: TableSnapshot) -> None:

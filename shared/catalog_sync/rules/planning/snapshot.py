@@ -68,7 +68,8 @@ class TableSnapshot:
         rules = []
         for rule in self.config.rules_for(type_id):
             is_due = rule.source == "terms" or not self.options.terms_only
-            if is_due and rule.target.applies_to(self.ref, is_column):
+            is_for_its_group = self.observed.is_shard and rule.target.side == "catalog"
+            if is_due and not is_for_its_group and rule.target.applies_to(self.ref, is_column):
                 rules.append(rule)
         return rules
 
@@ -76,7 +77,7 @@ class TableSnapshot:
     def knows_columns(self) -> bool:
         if self.observed.table:
             return True
-        return not self.ref.is_in_bigquery and self.observed.entry is not None
+        return self.ref.is_only_in_catalog and self.observed.entry is not None
 
     @cached_property
     def columns(self) -> dict[str, str]:

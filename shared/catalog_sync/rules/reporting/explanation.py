@@ -61,6 +61,8 @@ def explain_values(snapshot: TableSnapshot, plan: Plan, column: str, obstacle: s
             in_collibra = desired.value
         name = _destination_name(snapshot, slot.key)
         reason = obstacle or _reason(snapshot, plan, slot)
+        if desired and desired.feeding.shard and in_collibra is not None and desired.rule.source != "terms":
+            reason += f" Collibra's value is that of {desired.feeding.shard}, the newest shard that has one."
         path = snapshot.path_of(spelled)
         explained.append(ExplainedValue(path, name, source, in_collibra, slot.google, slot.is_ours, reason))
     return explained
@@ -177,6 +179,8 @@ def _why_nothing_is_desired(snapshot: TableSnapshot, slot: _Slot) -> str:
     _, column = split_slot(slot.name)
     if destination is None:
         cause = "No mapping writes to it."
+    elif snapshot.observed.is_shard and destination.side == "catalog":
+        cause = "It is written to the entry of this shard's group."
     elif obstacle := destination.obstacle_in(snapshot.observed.location):
         cause = obstacle.explanation
     elif any(snapshot.key_of(feeding.column) == column for feeding in snapshot.assets.live):

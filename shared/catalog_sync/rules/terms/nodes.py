@@ -1,7 +1,7 @@
 """What the ends of a lineage edge are called.
 
 A node is a table's path, or the lineage name of anything else, such as a file or a dashboard. Terms pass through
-every node, but only a table can be given them.
+every node, but only a table can be given them. The group of a date-sharded table counts as a table.
 """
 
 from catalog_sync.rules.model import paths
@@ -30,8 +30,3 @@ def is_temporary(node: str) -> bool:
 
 def can_receive(node: str) -> bool:
     return is_table(node) and not is_temporary(node)
-
-
-def is_sharded(node: str) -> bool:
-    """Lineage has one node for all of a date-sharded table's shards, and the catalog has no table of that name."""
-    return node.startswith("bigquery:sharded:")

@@ -47,6 +47,15 @@ class Holding:
         return paths.join(self.table, self.column)
 
 
+@dataclass(frozen=True, slots=True, order=True)
+class ShardTerm:
+    """One term that a shard holds, as its group's origin remembers it."""
+
+    term_id: str
+    column: str = ""
+    since: float = 0
+
+
 @dataclass(frozen=True)
 class Presence:
     """Whether Google has a table or a column."""
@@ -65,6 +74,8 @@ class Origin:
     hand_made: frozenset[str] = frozenset()
     """The IDs of the terms that people have linked to it in the catalog, selected or not."""
     links_read: float = 0
+    shards: dict[str, tuple[ShardTerm, ...]] = field(default_factory=dict)
+    """For the group of a date-sharded table, what each shard's own origin holds."""
     term_ids: frozenset[str] = frozenset()
     """The selected terms among all these, which spread from it."""
     explored: float | None = None
@@ -76,7 +87,7 @@ class Origin:
 
     @property
     def is_empty(self) -> bool:
-        return not (self.holdings or self.removed or self.hand_made or self.links_read)
+        return not (self.holdings or self.removed or self.hand_made or self.links_read or self.shards)
 
     @property
     def is_unexplored(self) -> bool:
@@ -85,7 +96,23 @@ class Origin:
     @property
     def all_term_ids(self) -> frozenset[str]:
         """Selected or not."""
-        return self.hand_made.union(each.term_id for each in self.holdings)
+        term_ids = {each.term_id for each in self.holdings}
+        for terms in self.shards.values():
+            term_ids.update(each.term_id for each in terms)
+        return self.hand_made | term_ids
+
+    @property
+    def for_group(self) -> tuple[ShardTerm, ...]:
+        terms = {ShardTerm(each.term_id, each.column, each.since) for each in self.holdings}
+        terms.update(map(ShardTerm, self.hand_made))
+        return tuple(sorted(terms))
+
+    def with_shard(self, shard: "Origin") -> "Origin":
+        shards = dict(self.shards)
+        shards.pop(shard.table, None)
+        if terms := shard.for_group:
+            shards[shard.table] = terms
+        return replace(self, shards=shards)
 
     def was_explored_since(self, time: float) -> bool:
         return self.explored is not None and self.explored >= time
@@ -116,6 +143,10 @@ class Origin:
     def places_of(self, term_id: str) -> dict[str, float]:
         """The paths of the table and columns that hold the term, with since when."""
         places = {each.place: each.since for each in self.holdings if each.term_id == term_id}
+        for _, terms in sorted(self.shards.items()):
+            for each in terms:
+                if each.term_id == term_id:
+                    places.setdefault(paths.join(self.table, each.column), each.since)
         if term_id in self.hand_made:
             places.setdefault(self.table, 0)
         return places

@@ -21,6 +21,7 @@ from catalog_sync.usecases.config import config_cache
 from catalog_sync.usecases.external_ids import ShownExternalId
 from catalog_sync.usecases.queries.explain_terms import ExplainedTerm, explain_terms
 from catalog_sync.usecases.services import Services
+from catalog_sync.usecases.shard_groups import ShardGroups
 from catalog_sync.usecases.state import audit, problems
 from catalog_sync.usecases.state.audit import AuditLine
 from catalog_sync.usecases.state.control import read_control
@@ -29,6 +30,7 @@ from catalog_sync.usecases.state.propagation_documents import ATTRIBUTIONS
 from catalog_sync.usecases.state.published_terms import published_in
 from catalog_sync.usecases.tables.read_collibra import read_collibra
 from catalog_sync.usecases.tables.read_google import GoogleReader
+from catalog_sync.usecases.tables.read_shards import propagated_to_group, read_shards
 
 RECENT = 20
 
@@ -107,6 +109,8 @@ def _read_both_sides(
     services: Services, config: ResolvedConfig, table_state: TableState, attribution: Attribution | None
 ) -> _Findings:
     propagated = attribution.terms if attribution else ()
+    if table_state.ref.is_group:
+        propagated = propagated_to_group(services, table_state.ref)
     options = SyncOptions(describe_datasets=services.settings.dataset_descriptions)
     published = published_in(services, config.glossary)
     found = _Findings(
@@ -120,8 +124,7 @@ def _read_both_sides(
         found.notes.append("Syncing is paused.")
     found.notes += (f"A mapping is suspended. {fault}" for fault in config.faults)
     try:
-        by_table = read_collibra(services, config, {table_state.table: table_state}, {}).by_table
-        found.snapshot = replace(found.snapshot, assets=by_table[table_state.table])
+        found.snapshot = replace(found.snapshot, assets=_read_assets(services, config, table_state))
     except ServiceError as error:
         found.blocked("Collibra could not be read, so its side is unknown.", error)
     if not table_state.synced and (found.snapshot.assets.live or found.obstacle):
@@ -136,11 +139,21 @@ def _read_both_sides(
     return found
 
 
+def _read_assets(services: Services, config: ResolvedConfig, table_state: TableState) -> TableAssets:
+    if table_state.ref.is_group:
+        return read_shards(services, config, table_state, changed=())
+    return read_collibra(services, config, {table_state.table: table_state}, {}).by_table[table_state.table]
+
+
 def _read_google(services: Services, found: _Findings) -> None:
     reader = GoogleReader(services, found.snapshot)
     snapshot = reader.at_google()
     # A sync skips what it has nothing to write to, but somebody may have typed a value there.
-    if not snapshot.observed.table and snapshot.ref.is_in_bigquery:
+    if snapshot.ref.is_group and not snapshot.observed.entry_name:
+        entry_name = services.cache(ShardGroups).entry_name(snapshot.ref)
+        location = services.bigquery.location(snapshot.ref.dataset)
+        snapshot = replace(snapshot, observed=replace(snapshot.observed, location=location, entry_name=entry_name))
+    elif not snapshot.observed.table and not snapshot.ref.is_only_in_catalog:
         table = services.bigquery.read(snapshot.table)
         entry_name = table.ref.entry_name(table.location)
         snapshot = replace(
@@ -153,7 +166,9 @@ def _read_google(services: Services, found: _Findings) -> None:
             here[aspect_type.key] = aspect_type
     if snapshot.observed.entry_name and here.keys() - snapshot.observed.aspect_types.keys() and not reader.errors:
         reader.snapshot = snapshot
-        snapshot = reader.at_entry({**snapshot.observed.aspect_types, **here})
+        reader.at_entry({**snapshot.observed.aspect_types, **here})
+        reader.notice_group()
+        snapshot = reader.snapshot
     found.snapshot = snapshot
     found.notes += (f"This is incomplete. {error}" for error in reader.errors)
     if reader.entry_absent:
@@ -162,6 +177,10 @@ def _read_google(services: Services, found: _Findings) -> None:
 
 def _notes_on(snapshot: TableSnapshot, column: str) -> Iterator[str]:
     key = snapshot.key_of(column)
+    if snapshot.ref.is_group:
+        yield "It stands for all shards of a date-sharded table. Descriptions and labels are on each shard."
+    elif snapshot.observed.is_shard and (group := snapshot.ref.group):
+        yield f"It is a shard. Its aspects and terms go to the entry of its group, {group.path}."
     if not any(snapshot.key_of(each.column) == key for each in snapshot.assets.live):
         yield f"Collibra returns no asset for it under {', '.join(snapshot.config.document.systems)}."
     if snapshot.knows_columns and key not in snapshot.columns:

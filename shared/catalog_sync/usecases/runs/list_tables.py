@@ -13,6 +13,7 @@ from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.refs import TableRef
 from catalog_sync.rules.runs.run import Run, RunNotes, Ticket
 from catalog_sync.usecases.runs import lifecycle
+from catalog_sync.usecases.runs.list_groups import add_groups
 from catalog_sync.usecases.scheduling.continue_later import Interrupted
 from catalog_sync.usecases.scheduling.time_slice import TimeSlice
 from catalog_sync.usecases.services import Services
@@ -71,6 +72,7 @@ def list_tables(services: Services, config: ResolvedConfig, run: Run, time_slice
     for ticket in tickets.values():
         ticket.verify_links = inventory is not None and ticket.table in inventory.links
     _add_known_tables(services, config, run, time_slice, inventory, tickets)
+    add_groups(services, config, run, time_slice, tickets)
     for ticket in tickets.values():
         ticket.propagated = terms.planned_for(ticket.table)
     issue(services, tickets.values(), time_slice)

@@ -61,6 +61,8 @@ class SyncJob(BaseJob, frozen=True):
     run_id: str | None = None
     verify_links: bool = False
     lag_attempt: int = 0
+    shards: tuple[str, ...] = Field((), exclude_if=lambda shards: not shards)
+    """In the job of a group, those that may have changed. Other jobs leave it out, and so keep their identity."""
     at_once: bool = Field(False, exclude=True)
     """It has not been through the queue, so the worker may have the quota that this process lacks."""
 

@@ -1,13 +1,16 @@
 """Every query on an index, by name. Each matches the index values that its repository writes."""
 
+from catalog_sync.rules.assets.external_ids import ExternalId
 from catalog_sync.rules.model.table_state import Conflict
 from catalog_sync.rules.reporting.changes import AuditEntry
 from catalog_sync.rules.runs.run import Run, Ticket, TicketState
 from catalog_sync.rules.terms.graph import KnownEdge
+from catalog_sync.rules.terms.propagation import Attribution
 from catalog_sync.usecases.state.documents import (
     AUDIT,
     CONFIG_HISTORY,
     CONFLICTS,
+    EXTERNAL_IDS,
     PROBLEMS,
     RUNS,
     TABLE_SUMMARIES,
@@ -20,8 +23,8 @@ from catalog_sync.usecases.state.documents import (
     beneath,
     name_first,
 )
-from catalog_sync.usecases.state.propagation_documents import EDGES
-from catalog_sync.usecases.state.repository import Query
+from catalog_sync.usecases.state.propagation_documents import ATTRIBUTIONS, EDGES
+from catalog_sync.usecases.state.repository import Query, clipped
 
 
 def _at_or_beneath(path: str) -> str:
@@ -43,6 +46,14 @@ def tables_whose_path_starts(text: str) -> Query[TableSummary]:
 
 def tables_whose_name_starts(text: str) -> Query[TableSummary]:
     return TABLE_SUMMARIES.where(name_first(text), "second")
+
+
+def external_ids_whose_table_starts(text: str) -> Query[ExternalId]:
+    return EXTERNAL_IDS.where(clipped(text))
+
+
+def attributions_whose_path_starts(text: str) -> Query[Attribution]:
+    return ATTRIBUTIONS.where(clipped(text))
 
 
 def conflicts_beneath(path: str) -> Query[Conflict]:

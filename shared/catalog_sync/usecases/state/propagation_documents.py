@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 
 from catalog_sync.rules.assets.table_assets import Rename
 from catalog_sync.rules.terms.graph import KnownEdge
-from catalog_sync.rules.terms.nodes import is_sharded
 from catalog_sync.rules.terms.origins import Origin
 from catalog_sync.rules.terms.propagation import Attribution
 from catalog_sync.rules.terms.term_selection import SelectedTerms
@@ -16,7 +15,6 @@ PROPAGATION_LEASE = "propagation"
 
 UNEXPLORED = "unexplored"
 HAS_PROBLEMS = "problems"
-SHARDED = "sharded"
 
 
 @dataclass
@@ -44,7 +42,7 @@ class LineageLocations:
 
 
 def _origin_tags(origin: Origin) -> set[str]:
-    tags = set(map(term_tag, origin.hand_made))
+    tags = set(map(term_tag, origin.all_term_ids))
     for holding in (*origin.holdings, *origin.removed):
         tags |= {holding.asset_id, term_tag(holding.term_id)}
         if holding.via:
@@ -57,8 +55,6 @@ def _origin_tags(origin: Origin) -> set[str]:
 
 
 def _attribution_tags(attribution: Attribution) -> list[str]:
-    if is_sharded(attribution.node):
-        return [SHARDED]
     return [term_tag(term.id) for term in attribution.terms]
 
 

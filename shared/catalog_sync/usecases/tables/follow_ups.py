@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 
+from catalog_sync.rules.model.refs import groups_of
 from catalog_sync.rules.runs.run import Run, Ticket
 from catalog_sync.usecases.scheduling import waiting
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state import jobs, lookups, terms_requests
 from catalog_sync.usecases.state.control import read_control
+from catalog_sync.usecases.state.documents import TABLE_SUMMARIES
 from catalog_sync.usecases.state.jobs import AdvanceJob, SyncJob
 from catalog_sync.usecases.tables.batch_context import BatchContext
 from catalog_sync.usecases.tables.outcome import THROTTLED_SECONDS, Outcome
@@ -34,6 +36,7 @@ def follow_up(services: Services, batch: BatchContext, outcomes: Sequence[Outcom
         if outcome.postponed is not None and not outcome.failed:
             waits[outcome.table] = outcome.postponed
     if run is None:
+        _queue_groups(services, job, active)
         fold(services, job, busy)
         for table, wait in waits.items():
             jobs.queue_once(services, [job.but(tables=(table,))], window=0.5, delay=wait)
@@ -90,8 +93,17 @@ def advance_if_done(services: Services, run: Run) -> None:
         jobs.queue(services, [AdvanceJob(run_id=run.id)])
 
 
+def _queue_groups(services: Services, job: SyncJob, outcomes: Sequence[Outcome]) -> None:
+    """Has the groups of these tables synced, where they are known to exist. A run has tickets for its groups."""
+    shards = {each.table for each in outcomes if each.is_shard}
+    for group, dated in groups_of(each.table for each in outcomes).items():
+        if shards.intersection(dated) or TABLE_SUMMARIES.one(services.store, group):
+            jobs.queue(services, [job.but(tables=(group,), shards=tuple(sorted(dated)), attempt=0, lag_attempt=0)])
+
+
 def _follow_consequences(services: Services, job: SyncJob, outcomes: Sequence[Outcome]) -> None:
-    lagging = tuple(each.table for each in outcomes if each.lagging and not each.failed and each.postponed is None)
+    finished = [each for each in outcomes if not each.failed and each.postponed is None]
+    lagging = tuple(each.table for each in finished if each.lagging or each.may_lag)
     if lagging and job.lag_attempt < len(LAG_DELAYS):
         again = job.but(tables=lagging, attempt=0, lag_attempt=job.lag_attempt + 1)
         jobs.queue_once(services, [again], window=0.5, delay=LAG_DELAYS[job.lag_attempt])

@@ -24,6 +24,9 @@ class Outcome:
     blocked: bool = False
     lagging: bool = False
     """Whether the catalog has yet to ingest something that we want to write to."""
+    may_lag: bool = False
+    """Whether the catalog lacks something of a group's that it may never have. It is worth another look."""
+    is_shard: bool = False
     outlived_lease: bool = False
     resolved: Resolved | None = None
     unpublished: set[str] = field(default_factory=set)

@@ -7,7 +7,7 @@ from catalog_sync.ports.store import Write
 from catalog_sync.rules.assets import linking, table_assets
 from catalog_sync.rules.assets.external_ids import ExternalId
 from catalog_sync.rules.assets.linking import AssetsByTable, Linker
-from catalog_sync.rules.assets.table_assets import TableAssets
+from catalog_sync.rules.assets.table_assets import FeedingAsset, TableAssets
 from catalog_sync.rules.config.resolved import ResolvedConfig
 from catalog_sync.rules.model.collibra import Asset, AssetName
 from catalog_sync.rules.model.refs import TableRef
@@ -60,6 +60,22 @@ def read_collibra(
     newcomers = {table: each for table, each in by_table.items() if not table_states[table].synced}
     _recall_former_tables(services, newcomers)
     return CollibraRead(by_table, _relinks(stored, external_ids))
+
+
+def trace_group(
+    services: Services,
+    config: ResolvedConfig,
+    table_state: TableState,
+    live: list[FeedingAsset],
+    purge: Collection[str],
+) -> TableAssets:
+    """Compares the assets that a group has from its shards with those of its last sync."""
+    known = table_assets.worth_remembering(config, table_state)
+    linked = {each.shard for each in known if each.by_link}
+    external_ids = [each for each in _read_external_ids(services, linked) if each.table in linked]
+    visible = _identify(services, table_assets.vanished_ids(live, known))
+    visible |= {feeding.asset.id: feeding.asset for feeding in live}
+    return table_assets.trace(config, table_state.table, live, known, external_ids, visible, purge)
 
 
 def _recall_former_tables(services: Services, newcomers: Mapping[str, TableAssets]) -> None:

@@ -8,10 +8,11 @@ from catalog_sync.rules.model import authorship
 from catalog_sync.rules.model.authorship import Authorship
 from catalog_sync.rules.model.google import AspectType
 from catalog_sync.rules.model.observed import ObservedState
-from catalog_sync.rules.planning import needed_reads, plan_links
+from catalog_sync.rules.planning import needed_reads, plan_links, remembering
 from catalog_sync.rules.planning.snapshot import TableSnapshot
 from catalog_sync.usecases.config import config_cache
 from catalog_sync.usecases.services import Services
+from catalog_sync.usecases.shard_groups import ShardGroups
 from catalog_sync.usecases.state import editors
 
 
@@ -45,6 +46,7 @@ class GoogleReader:
         if needed_reads.has_uncertain_links(snapshot):
             self._depth = ReadDepth.ANY_LINKS
         self._has_link_work = False
+        self._has_read_links = False
 
     def at_google(self) -> TableSnapshot:
         self.read_bigquery()
@@ -77,13 +79,36 @@ class GoogleReader:
             self.at_entry(self.aspect_types)
         observed = self.snapshot.observed
         needs_entry = observed.links_known or (self._is_dormant and bool(observed.entry_name))
-        if needs_entry and not self.snapshot.ref.is_in_bigquery and not observed.entry:
+        if needs_entry and self._must_see_entry() and not observed.entry:
             self.at_entry({})
+        self.notice_group()
         # This comes last, or a read that was broken off would hide the rebuild from the next one.
         if table := self.snapshot.observed.table:
             self.snapshot.table_state.notice_creation(table.created)
         self._read_authorship()
         return self.snapshot
+
+    def _must_see_entry(self) -> bool:
+        """Before its first term link, a table with a date in its name must show that it has an entry of its own."""
+        snapshot = self.snapshot
+        if snapshot.ref.is_only_in_catalog:
+            return True
+        has_shown_it = bool(snapshot.table_state.links) or self._has_read_links
+        return snapshot.observed.links_known and not (has_shown_it or self.entry_absent) and bool(snapshot.ref.group)
+
+    def notice_group(self) -> None:
+        """A table without an entry is a shard if the catalog has one for its group. Otherwise its own is late."""
+        group = self.snapshot.ref.group if self.entry_absent else None
+        try:
+            if group is None or not self._services.cache(ShardGroups).exists(group):
+                return
+        except ServiceError as error:
+            self.errors.append(error)
+            return
+        self.entry_absent = False
+        self.aspect_types = {}
+        remembering.note_shard(self.snapshot.table_state)
+        self._observe(replace(self.snapshot.observed, is_shard=True, links_known=False, aspect_types={}))
 
     def at_entry(self, aspect_types: dict[str, AspectType]) -> TableSnapshot:
         try:
@@ -125,6 +150,9 @@ class GoogleReader:
             observed = ObservedState(ref.location, path)
         elif ref.fault:
             raise Absent(BIGQUERY, ref.fault)
+        elif ref.is_group:
+            entry_name = self._services.cache(ShardGroups).entry_name(ref)
+            observed = ObservedState(self._services.bigquery.location(ref.dataset), entry_name)
         elif needs_table:
             table = self._services.bigquery.read(path)
             self.rebuilt = table_state.created not in (None, table.created)
@@ -152,6 +180,7 @@ class GoogleReader:
             if self._depth >= ReadDepth.KNOWN_LINKS or self.rebuilt:
                 live = self._services.term_links.on_entry(snapshot.observed.entry_name)
                 snapshot.table_state.links = plan_links.as_known(live, snapshot.table_state)
+                self._has_read_links = True
             self._observe(replace(snapshot.observed, links_known=True))
         except ServiceError as error:
             self._failed(error)
@@ -175,7 +204,7 @@ class GoogleReader:
     def _failed(self, error: ServiceError) -> None:
         if not isinstance(error, Absent):
             self.errors.append(error)
-        elif not self.snapshot.ref.is_in_bigquery:
+        elif self.snapshot.ref.is_only_in_catalog:
             raise error
         else:
             self.entry_absent = True

@@ -8,11 +8,13 @@ from contextlib import suppress
 from dataclasses import replace
 
 from catalog_sync.parallel import in_parallel
+from catalog_sync.ports.errors import Contended
 from catalog_sync.ports.pacing import current_lane
 from catalog_sync.rules.assets import linking
 from catalog_sync.rules.assets.table_assets import Rename, TableAssets
 from catalog_sync.rules.config.resolved import ResolvedConfig
 from catalog_sync.rules.model.collibra import HeldTerm
+from catalog_sync.rules.model.refs import TableRef
 from catalog_sync.rules.model.table_state import AuditContext, TableState
 from catalog_sync.rules.planning import remembering
 from catalog_sync.rules.planning.snapshot import Resolution, SyncOptions, TableSnapshot
@@ -34,6 +36,7 @@ from catalog_sync.usecases.tables.memory.claims import Claim, NoRoom, claiming
 from catalog_sync.usecases.tables.memory.widths import Widths
 from catalog_sync.usecases.tables.outcome import Outcome
 from catalog_sync.usecases.tables.read_collibra import CollibraRead, read_collibra
+from catalog_sync.usecases.tables.read_shards import propagated_to_group, read_shards
 from catalog_sync.usecases.tables.sync_table import sync_table
 from catalog_sync.usecases.tables.unit_of_work import RehearsedUnitOfWork, TableUnitOfWork
 
@@ -165,7 +168,14 @@ def _snapshots(
 ) -> list[TableSnapshot]:
     table_states = {table: work.table_state for table, work in units_of_work.items()}
     purge = {table: work.ticket.purge for table, work in units_of_work.items() if work.ticket}
-    read = read_collibra(services, config, table_states, purge)
+    groups = {table for table, state in table_states.items() if state.ref.is_group and config.may_write(table)}
+    others = {table: table_state for table, table_state in table_states.items() if table not in groups}
+    read = read_collibra(services, config, others, purge)
+    changed = None if run else job.shards
+    for group in groups:
+        read.by_table[group] = read_shards(
+            services, config, table_states[group], changed, purge.get(group, ()), lambda: _keep_leases(units_of_work)
+        )
     _follow_renames(services, config, mode, read)
     propagated = _propagated(services, config, units_of_work)
     published = published_in(services, config.glossary, run)
@@ -178,9 +188,17 @@ def _snapshots(
     for table_state in table_states.values():
         assets = read.by_table[table_state.table]
         terms = propagated.get(table_state.table, ())
-        table_options = replace(options, terms_only=not _values_are_due(job.cause, table_state, assets))
+        is_due = _values_are_due(job.cause, table_state, assets) or _has_synced_shard(services, job.cause, assets)
+        table_options = replace(options, terms_only=not is_due)
         snapshots.append(TableSnapshot(config, table_state, assets, table_options, terms, published))
     return snapshots
+
+
+def _keep_leases(units_of_work: dict[str, TableUnitOfWork]) -> None:
+    for work in units_of_work.values():
+        # A lost lease shows again when its table is synced, which queues that table anew.
+        with suppress(Contended):
+            work.lease.keep()
 
 
 def _follow_renames(services: Services, config: ResolvedConfig, mode: WriteMode, read: CollibraRead) -> None:
@@ -203,6 +221,13 @@ def _values_are_due(cause: Cause, table_state: TableState, assets: TableAssets) 
     return (table_state.synced or not assets.live) and remembering.loses_an_asset(table_state, assets)
 
 
+def _has_synced_shard(services: Services, cause: Cause, assets: TableAssets) -> bool:
+    """A group's values are due with its shards', also if the catalog has made the group since their first sync."""
+    if cause == "propagation" or not assets.suppliers:
+        return False
+    return any(each.synced for each in TABLE_STATES.values(services.store, set(assets.suppliers.values())).values())
+
+
 def _propagated(
     services: Services, config: ResolvedConfig, units_of_work: dict[str, TableUnitOfWork]
 ) -> dict[str, tuple[HeldTerm, ...]]:
@@ -210,6 +235,9 @@ def _propagated(
     if config.document.uses_terms:
         for table, attribution in ATTRIBUTIONS.values(services.store, units_of_work).items():
             terms[table] = attribution.terms
+        for table in units_of_work:
+            if (ref := TableRef.parse(table)).is_group:
+                terms[table] = propagated_to_group(services, ref)
     for table, work in units_of_work.items():
         if work.ticket and work.ticket.propagated is not None:
             terms[table] = work.ticket.propagated

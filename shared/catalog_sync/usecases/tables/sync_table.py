@@ -21,7 +21,7 @@ from catalog_sync.ports.errors import (
 )
 from catalog_sync.rules.model.problems import Problem
 from catalog_sync.rules.model.table_state import Intent, Step
-from catalog_sync.rules.planning import intents, plan_links, remembering
+from catalog_sync.rules.planning import intents, plan_links, remembering, shards
 from catalog_sync.rules.planning.plan import Plan, make_plan, table_not_found
 from catalog_sync.rules.planning.snapshot import TableSnapshot
 from catalog_sync.rules.reporting import resolution
@@ -168,6 +168,8 @@ class _TableSync:
             outcome.unchecked = SEEN_ONLY_WITH_THE_ENTRY
         outcome.unpublished = plan.unpublished - snapshot.published.refused
         awaited = plan.awaits_catalog or (reader.entry_absent and bool(plan_links.wanted_terms(snapshot)))
+        outcome.is_shard = snapshot.observed.is_shard
+        outcome.may_lag = shards.awaits_a_column(snapshot)
         outcome.lagging = awaited and (reader.entry_absent or snapshot.observed.entry is not None)
 
     def _within_patch_limit(self, plan: Plan) -> Plan:
@@ -225,7 +227,7 @@ class _TableSync:
 
     def _require_table(self) -> None:
         """Raises Absent if BigQuery lacks the table too. Otherwise the missing entry is only late."""
-        if self._reader.snapshot.observed.table is None and self._table_state.ref.is_in_bigquery:
+        if self._reader.snapshot.observed.table is None and not self._table_state.ref.is_only_in_catalog:
             self._services.bigquery.read(self._table_state.table)
 
     def _broke_off(self, error: ServiceError) -> None:
@@ -236,6 +238,7 @@ class _TableSync:
         remembering.note_absence(snapshot)
         not_found = table_not_found(snapshot, dataset_too=isinstance(error, DatasetAbsent))
         self._outcome.problems = snapshot.assets.problems + not_found
+        self._outcome.may_lag = snapshot.ref.is_group and bool(not_found) and self._batch.job.cause == "propagation"
         self._outcome.unchecked = frozenset()
 
     def _pass_on_news(self) -> None:

@@ -2,6 +2,7 @@
 
 from catalog_sync.ports.errors import Unknown
 from catalog_sync.rules.model.table_state import AuditContext
+from catalog_sync.rules.terms.nodes import node_of
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state import audit, terms_requests
 from catalog_sync.usecases.state.control import read_control
@@ -11,6 +12,8 @@ from catalog_sync.usecases.state.repository import until_uncontended
 
 
 def drop_edge(services: Services, upstream: str, downstream: str, caller: str) -> None:
+    upstream = node_of(upstream)
+    downstream = node_of(downstream)
     why = AuditContext("edge_dropped", read_control(services).config_version, caller=caller)
     key = edge_key(upstream, downstream)
 

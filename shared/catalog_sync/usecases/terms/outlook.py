@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from catalog_sync.rules.config.resolved import ResolvedConfig
 from catalog_sync.rules.config.schema import PropagationSection
+from catalog_sync.rules.model.refs import groups_of
 from catalog_sync.rules.runs.run import Run
 from catalog_sync.rules.runs.term_guard import Outlook
 from catalog_sync.rules.terms import glossary
@@ -56,7 +57,9 @@ def _terms_without(
     held = {}
     for table, origin in state.origins.all().items():
         holdings = tuple(each for each in origin.holdings if each.relies_on.isdisjoint(gone))
-        held[table] = replace(origin, holdings=holdings).all_term_ids & selected
+        held[table] = replace(origin, holdings=holdings, shards={}).all_term_ids & selected
+    for group, shards in groups_of(held).items():
+        held[group] = held.get(group, frozenset()).union(*(held[shard] for shard in shards))
 
     state.lineage.load_all()
     nodes = state.lineage.below(held)

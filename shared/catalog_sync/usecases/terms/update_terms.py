@@ -8,6 +8,8 @@ from catalog_sync.ports.errors import Unavailable
 from catalog_sync.rules.assets.table_assets import Missing
 from catalog_sync.rules.config.resolved import ResolvedConfig
 from catalog_sync.rules.model.collibra import HeldTerm
+from catalog_sync.rules.model.refs import TableRef
+from catalog_sync.rules.planning.shards import terms_of_group
 from catalog_sync.rules.runs.run import Run, RunNotes
 from catalog_sync.usecases.config import config_cache
 from catalog_sync.usecases.scheduling import waiting
@@ -51,6 +53,8 @@ class TermsOutcome:
     def planned_for(self, table: str) -> tuple[HeldTerm, ...] | None:
         if self.planned is None:
             return None
+        if (ref := TableRef.parse(table)).is_group:
+            return terms_of_group(ref, self.planned.items())
         return self.planned.get(table, ())
 
 

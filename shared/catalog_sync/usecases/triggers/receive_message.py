@@ -48,6 +48,10 @@ def _receive_google_change(services: Services, change: GoogleChange) -> None:
         return
     config = config_cache.current_config(services)
     is_known = TABLE_SUMMARIES.one(services.store, table) is not None
+    group = TableRef.parse(table).group_of_bare_prefix
+    if group and not is_known and TABLE_SUMMARIES.one(services.store, group.path):
+        table = group.path
+        is_known = True
     # An external ID may give any table that we know another direction than its path has.
     if is_known or (config.may_write(table) and config.direction_at(table) is Direction.BOTH_DIRECTIONS):
         editors.note_edit(services, table, change.principal)

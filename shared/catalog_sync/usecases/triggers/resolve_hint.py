@@ -3,16 +3,18 @@
 from collections import defaultdict
 
 from catalog_sync.rules.config.resolved import ResolvedConfig
-from catalog_sync.rules.model.collibra import AssetName
+from catalog_sync.rules.model.collibra import TABLE_TYPE, AssetName
+from catalog_sync.rules.model.refs import TableRef, groups_of
 from catalog_sync.rules.runs.run import BATCH_TABLES
 from catalog_sync.usecases.config import config_cache
 from catalog_sync.usecases.scheduling import waiting
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state import jobs
 from catalog_sync.usecases.state.control import read_control
-from catalog_sync.usecases.state.documents import EXTERNAL_IDS, table_tag
+from catalog_sync.usecases.state.documents import EXTERNAL_IDS, TABLE_SUMMARIES, table_tag
 from catalog_sync.usecases.state.jobs import ResolveJob, SyncJob
 from catalog_sync.usecases.tables.memory.widths import Widths
+from catalog_sync.usecases.tables.read_shards import shards_in_collibra
 from catalog_sync.usecases.terms.find_holders import tables_reached_through
 from catalog_sync.usecases.triggers.bursts import Bursts
 from catalog_sync.usecases.triggers.request_terms_pass import request_terms_pass
@@ -35,16 +37,18 @@ def resolve_hint(services: Services, job: ResolveJob) -> SyncJob | None:
         assets = services.collibra.identify(job.asset_ids)
     if any(asset.type_id not in config.types for asset in assets):
         config = config_cache.config_at_version(services, control.config_version, loaded_since=started)
-    named = set(job.tables) | tables_reached_through(services, config, assets)
+    named = _with_shards(services, config, job.tables) | tables_reached_through(services, config, assets)
     ids = set(job.asset_ids)
     for asset in assets:
         ids.add(asset.id)
         if table := config.table_of(asset):
             named.add(table)
     tables = named | _once_fed_by(services, config, ids, assets) | _named_by_external_ids(services, ids, named)
+    groups = TABLE_SUMMARIES.values(services.store, groups_of(tables)).keys()
     if config.document.uses_terms:
-        request_terms_pass(services, config, job, assets, tables)
-    ours = [table for table in tables if config.may_write(table)]
+        request_terms_pass(services, config, job, assets, tables | groups)
+    # The sync of a shard queues that of its group, and tells it which shards to read.
+    ours = [table for table in tables - (groups - named) if config.may_write(table)]
     syncs = jobs.sync_jobs(ours, "hint", verify_links=len(ours) <= BATCH_TABLES)
     if len(ours) > MAX_TABLES_AT_ONCE:
         is_import = len(job.asset_ids) > jobs.MAX_EDITED
@@ -55,6 +59,15 @@ def resolve_hint(services: Services, job: ResolveJob) -> SyncJob | None:
     if not syncs or services.cache(Bursts).absorb(syncs[0]):
         return None
     return syncs[0].but(at_once=True)
+
+
+def _with_shards(services: Services, config: ResolvedConfig, tables: tuple[str, ...]) -> set[str]:
+    """A hint that names a group is about each of its shards too."""
+    named = set(tables)
+    for table in map(TableRef.parse, tables):
+        if table.is_group:
+            named.update(shards_in_collibra(services, config, table, config.types.under(TABLE_TYPE)))
+    return named
 
 
 def _once_fed_by(services: Services, config: ResolvedConfig, asset_ids: set[str], assets: list[AssetName]) -> set[str]:

@@ -12,6 +12,7 @@ from catalog_sync.ports.store import ABSENT, Delete, Document, Put, Store, Write
 from catalog_sync.rules.model.collibra import HeldTerm, Term
 from catalog_sync.rules.model.digest import digest
 from catalog_sync.rules.terms.graph import KnownEdge
+from catalog_sync.rules.terms.nodes import node_of
 from catalog_sync.rules.terms.origins import Holding, Origin
 from catalog_sync.rules.terms.propagation import Attribution, PropagatedTerm
 from catalog_sync.rules.terms.term_selection import SelectedTerms
@@ -144,12 +145,13 @@ def _converted(
 
 
 def _edges(old: _Edges) -> Iterator[KnownEdge]:
+    """Format 1 kept the group of a date-sharded table under its lineage name."""
     for upstream, onward in old.seen.items():
         for downstream, at in onward.items():
-            yield KnownEdge(upstream, downstream, {_ONLY_SOURCE: at})
+            yield KnownEdge(node_of(upstream), node_of(downstream), {_ONLY_SOURCE: at})
     for upstream, onward in old.dropped.items():
         for downstream, at in onward.items():
-            yield KnownEdge(upstream, downstream, dropped=at)
+            yield KnownEdge(node_of(upstream), node_of(downstream), dropped=at)
 
 
 def _origins(old: _Origins) -> Iterator[Origin]:

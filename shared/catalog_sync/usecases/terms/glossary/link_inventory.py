@@ -1,6 +1,7 @@
 """Lists a glossary's term links from the terms' side, which takes far fewer calls than asking table by table."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import cache
 from itertools import product
 
 from catalog_sync.parallel import in_parallel
@@ -13,6 +14,7 @@ from catalog_sync.rules.planning import plan_links
 from catalog_sync.rules.runs.run import SCRATCH_SECONDS, Run
 from catalog_sync.usecases.scheduling.time_slice import TimeSlice
 from catalog_sync.usecases.services import Services
+from catalog_sync.usecases.shard_groups import ShardGroups
 from catalog_sync.usecases.state import problems
 from catalog_sync.usecases.state.documents import LINK_INVENTORIES, LinkInventory
 from catalog_sync.usecases.state.published_terms import published_in
@@ -81,6 +83,7 @@ def _read(services: Services, inventory: LinkInventory, time_slice: TimeSlice) -
         number, location = unit
         return links_unless_refused(services, inventory.terms[number], location)
 
+    meant_by = cache(services.cache(ShardGroups).meant_by)
     while units := inventory.to_read[-_LOOKUPS_AT_ONCE:]:
         time_slice.require_time("listing the term links")
         answers = in_parallel(links_to, units)
@@ -88,7 +91,7 @@ def _read(services: Services, inventory: LinkInventory, time_slice: TimeSlice) -
             if isinstance(answer, Refused):
                 _note_refusal(inventory, location, answer)
             else:
-                _note_links(inventory, number, answer)
+                _note_links(inventory, number, answer, meant_by)
         unread = inventory.to_read[: -len(units)]
         inventory.to_read = [(number, location) for number, location in unread if location not in inventory.refusals]
         time_slice.note_progress()
@@ -100,10 +103,12 @@ def _note_refusal(inventory: LinkInventory, location: str, refused: Refused) -> 
         raise refused
 
 
-def _note_links(inventory: LinkInventory, number: int, links: list[TermLink]) -> None:
+def _note_links(
+    inventory: LinkInventory, number: int, links: list[TermLink], meant_by: Callable[[TableRef], TableRef]
+) -> None:
     for link in links:
         if not link.entry:
             continue
         found = link.column.lower(), number, plan_links.is_ours(link.name)
         table = TableRef.from_resource(link.entry)
-        inventory.links.setdefault(table.path if table else link.entry, set()).add(found)
+        inventory.links.setdefault(meant_by(table).path if table else link.entry, set()).add(found)

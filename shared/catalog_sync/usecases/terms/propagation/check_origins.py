@@ -1,4 +1,4 @@
-"""Asks BigQuery whether the origins that tables depend on still exist."""
+"""Asks Google whether the origins that tables depend on still exist."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -13,6 +13,7 @@ from catalog_sync.rules.terms.nodes import can_receive
 from catalog_sync.rules.terms.origins import Origin, Presence
 from catalog_sync.rules.terms.term_selection import Selection
 from catalog_sync.usecases.scheduling.continue_later import Interrupted
+from catalog_sync.usecases.shard_groups import ShardGroups
 from catalog_sync.usecases.state.documents import TABLE_STATES
 from catalog_sync.usecases.terms.propagation.propagation_state import PropagationState
 from catalog_sync.usecases.terms.terms_pass import TermsPass
@@ -44,7 +45,7 @@ class OriginChecker:
             self._depended_on[term_id] = gone_origins.feeding_any(lineage.graph, receivers, is_stop)
         try:
             for chunk in in_chunks(origins, BATCH_TABLES):
-                columns = self._read_origins([origin.table for origin in chunk if self._is_due(origin)])
+                columns = self._read_origins([origin for origin in chunk if self._is_due(origin)])
                 for origin in chunk:
                     self._state.put_origin(self._checked(origin, columns))
         except (Interrupted, Throttled):
@@ -68,12 +69,19 @@ class OriginChecker:
                 return True
         return False
 
-    def _read_origins(self, tables: list[str]) -> dict[str, set[str] | None]:
-        if not tables:
+    def _read_origins(self, origins: list[Origin]) -> dict[str, set[str] | None]:
+        if not origins:
             return {}
         self._time_slice.require_time("looking for the origins")
-        columns = dict(zip(tables, in_parallel(self._read_columns, tables), strict=True))
+        columns = in_parallel(self._read_origin, origins)
         self._time_slice.note_progress()
+        return {origin.table: its_columns for origin, its_columns in zip(origins, columns, strict=True)}
+
+    def _read_origin(self, origin: Origin) -> set[str] | None:
+        columns = self._read_columns(origin.table)
+        if columns == set() and origin.shards:
+            # The catalog may be late, or may not group these tables.
+            return self._read_columns(max(origin.shards))
         return columns
 
     def _checked(self, origin: Origin, columns: Mapping[str, set[str] | None]) -> Origin:
@@ -119,7 +127,7 @@ class OriginChecker:
         if self._is_down:
             return None
         try:
-            return {name.lower() for name in self._stage.services.bigquery.read(table).descriptions}
+            return self._stage.services.cache(ShardGroups).columns(table)
         except Absent:
             return set()
         except Throttled:

@@ -13,8 +13,10 @@ from catalog_sync.rules.terms.graph import walk
 from catalog_sync.rules.terms.nodes import lineage_name_of, node_of
 from catalog_sync.rules.terms.term_selection import Selection
 from catalog_sync.usecases.scheduling.continue_later import Interrupted
+from catalog_sync.usecases.shard_groups import ShardGroups
 from catalog_sync.usecases.state import terms_requests
 from catalog_sync.usecases.terms.propagation.forgotten_tables import ForgottenTables
+from catalog_sync.usecases.terms.propagation.lineage_names import WithShardGroups
 from catalog_sync.usecases.terms.propagation.locate_lineage import Locator
 from catalog_sync.usecases.terms.propagation.propagation_state import PropagationState
 from catalog_sync.usecases.terms.terms_pass import TermsPass
@@ -126,7 +128,9 @@ class Explorer:
             passed_over |= beyond.difference(due)
 
     def _sources_in(self, locations: Collection[str]) -> list[EdgeSource]:
-        return [source.also_in(locations) for source in self._stage.services.edge_sources]
+        services = self._stage.services
+        groups = services.cache(ShardGroups)
+        return [WithShardGroups(source.also_in(locations), groups) for source in services.edge_sources]
 
     def _search(self, source: EdgeSource, nodes: list[str]) -> None:
         searched = self._searched[source.name]

@@ -8,6 +8,7 @@ from catalog_sync.rules.model.refs import TableRef
 from catalog_sync.rules.planning import plan_links
 from catalog_sync.rules.terms.glossary import own_id
 from catalog_sync.rules.terms.nodes import is_table
+from catalog_sync.usecases.shard_groups import ShardGroups
 from catalog_sync.usecases.state import problems, terms_requests
 from catalog_sync.usecases.state.documents import LinkInventory
 from catalog_sync.usecases.terms.glossary.publish_terms import read_glossary
@@ -100,7 +101,10 @@ def _linked_by_hand(stage: TermsPass, table: str) -> set[str]:
     services = stage.services
     ref = TableRef.parse(table)
     try:
-        entry = ref.entry_name(services.bigquery.location(ref.dataset))
+        if ref.is_group:
+            entry = services.cache(ShardGroups).entry_name(ref)
+        else:
+            entry = ref.entry_name(services.bigquery.location(ref.dataset))
         terms = {link.term for link in services.term_links.on_entry(entry) if not plan_links.is_ours(link.name)}
     except Absent:
         return set()

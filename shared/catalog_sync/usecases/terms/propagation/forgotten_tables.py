@@ -17,6 +17,7 @@ from catalog_sync.rules.runs.run import BATCH_TABLES
 from catalog_sync.rules.terms.collapse import collapse, is_bigquerys_own
 from catalog_sync.rules.terms.nodes import is_table
 from catalog_sync.rules.terms.term_selection import Selection
+from catalog_sync.usecases.shard_groups import ShardGroups
 from catalog_sync.usecases.state.documents import TABLE_STATES
 from catalog_sync.usecases.terms.propagation.propagation_state import PropagationState
 from catalog_sync.usecases.terms.terms_pass import TermsPass
@@ -132,7 +133,7 @@ class ForgottenTables:
 
     def _ask_about_tables(self, tables: list[str]) -> None:
         now = self._stage.services.clock.now()
-        for table, is_absent in self._ask(self._stage.services.bigquery.read, tables):
+        for table, is_absent in self._ask(self._stage.services.cache(ShardGroups).columns, tables):
             self._fates[table] = Fate.ABSENT if is_absent else Fate.LASTING
             for edge in self._graph.edges_into(table):
                 self._graph.put(replace(edge, present_at=None if is_absent else now))

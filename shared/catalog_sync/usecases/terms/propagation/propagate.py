@@ -8,11 +8,11 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from catalog_sync.rules.assets.table_assets import Missing, missing_problem
-from catalog_sync.rules.model.problems import Problem
+from catalog_sync.rules.model.refs import groups_of
 from catalog_sync.rules.terms.propagation import Attribution
 from catalog_sync.rules.terms.term_selection import SelectedTerms
 from catalog_sync.usecases.state.documents import LinkInventory, term_tag
-from catalog_sync.usecases.state.propagation_documents import HAS_PROBLEMS, SHARDED
+from catalog_sync.usecases.state.propagation_documents import HAS_PROBLEMS
 from catalog_sync.usecases.terms.propagation.attribute import Reattribution, attribute
 from catalog_sync.usecases.terms.propagation.check_origins import OriginChecker
 from catalog_sync.usecases.terms.propagation.explore_lineage import Explorer
@@ -63,7 +63,7 @@ def propagate(
 
     if not stage.mode.is_rehearsal:
         with_problems = state.origins.tagged([HAS_PROBLEMS])
-        OriginChecker(stage, state, selection).check(finder.refreshed | with_problems.keys())
+        OriginChecker(stage, state, selection).check({*finder.refreshed, *groups_of(finder.refreshed), *with_problems})
     _note_lasting_problems(stage, state)
     state.save()
     return found
@@ -139,6 +139,3 @@ def _note_lasting_problems(stage: TermsPass, state: PropagationState) -> None:
     """Each pass reports all of the stage's problems, also those that an earlier one found."""
     for origin in state.origins.tagged([HAS_PROBLEMS]).values():
         stage.problems += origin.gone
-    if sharded := state.attributions.tagged([SHARDED]):
-        message = f"Terms pass through date-sharded tables, such as {min(sharded)}, but are not written to them."
-        stage.problems.append(Problem("sharded_table", "", message))

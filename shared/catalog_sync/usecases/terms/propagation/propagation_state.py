@@ -11,6 +11,7 @@ from dataclasses import replace
 from catalog_sync.parallel import in_chunks
 from catalog_sync.ports.errors import Contended
 from catalog_sync.ports.store import Write
+from catalog_sync.rules.model.refs import TableRef
 from catalog_sync.rules.terms.origins import Origin
 from catalog_sync.rules.terms.term_selection import SelectedTerms
 from catalog_sync.usecases.scheduling.continue_later import Interrupted
@@ -57,6 +58,11 @@ class PropagationState:
         if origin.term_ids != before.term_ids:
             self.backlog.nodes.add(origin.table)
         self.origins.set(origin.table, None if origin.is_empty else origin)
+        # Lineage may have a group even where the catalog has none. If it has none either, the origin reaches nothing.
+        if group := TableRef.parse(origin.table).group:
+            of_group = self.origin(group.path)
+            if of_group.shards.get(origin.table, ()) != origin.for_group:
+                self.put_origin(of_group.with_shard(origin))
 
     def unexplored(self) -> list[str]:
         return sorted(self.origins.tagged([UNEXPLORED]))
