@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import Any, Protocol
 
+from catalog_sync.rules.model.dataset import Dataset
 from catalog_sync.rules.model.google import (
     AspectPlace,
     AspectType,
@@ -21,6 +22,9 @@ class BigQuery(Protocol):
 
     def location(self, dataset: str) -> str:
         """Returns the location in lower case, cached for some minutes, also from `read`. Raises DatasetAbsent."""
+
+    def dataset(self, dataset: str, read_since: float = 0) -> Dataset:
+        """Cached for some minutes, unless that was read before `read_since`. Raises DatasetAbsent."""
 
     def patch(self, table: Table, patch: TablePatch) -> None:
         """Makes all the changes in one call. Raises Stale if the table has changed since it was read."""

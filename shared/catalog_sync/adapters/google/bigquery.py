@@ -16,12 +16,14 @@ from catalog_sync.adapters.google.clients import Caller, GoogleClients
 from catalog_sync.ports.errors import BIGQUERY, Absent, DatasetAbsent, Refused, Throttled
 from catalog_sync.ports.pacing import Clock, Pacer, current_meter
 from catalog_sync.rules.model import paths
+from catalog_sync.rules.model.dataset import Dataset
 from catalog_sync.rules.model.google import Table, TablePatch
 from catalog_sync.rules.model.refs import TableRef
 
 Json = Mapping[str, Any]
 
 LOCATION_CACHE_SECONDS = 600
+_DATASET_LOCKS = 64
 _NO_DATASET = re.compile(r"Not found: (Dataset|Project) |Project \S+ is not found")
 
 
@@ -31,6 +33,9 @@ class GoogleBigQuery:
         self._call = Caller(BIGQUERY, clients, clock, pacer)
         self._lock = threading.Lock()
         self._locations: TTLCache[str, str] = TTLCache(10_000, LOCATION_CACHE_SECONDS, timer=clock.now)
+        self._now = clock.now
+        self._datasets: TTLCache[str, tuple[Dataset, float]] = TTLCache(10_000, LOCATION_CACHE_SECONDS, timer=clock.now)
+        self._dataset_locks = [threading.Lock() for _ in range(_DATASET_LOCKS)]
 
     def read(self, table: str) -> Table:
         dataset = TableRef.parse(table).dataset
@@ -44,6 +49,8 @@ class GoogleBigQuery:
             raise DatasetAbsent(BIGQUERY, error.detail) from error
         with self._lock:
             self._locations[dataset] = found.location
+            if table == dataset:
+                self._datasets[dataset] = _dataset(found.resource), self._now()
         meter = current_meter.get()
         if meter and not meter.fits_columns(table, len(found.descriptions)):
             # The error's traceback would keep it in memory.
@@ -55,6 +62,15 @@ class GoogleBigQuery:
         with self._lock:
             remembered = self._locations.get(dataset)
         return remembered or self.read(dataset).location
+
+    def dataset(self, dataset: str, read_since: float = 0) -> Dataset:
+        # A batch's tables ask all at once, and one read serves them all.
+        with self._dataset_locks[hash(dataset) % _DATASET_LOCKS]:
+            with self._lock:
+                remembered, read_at = self._datasets.get(dataset, (None, 0))
+            if remembered and read_at >= read_since:
+                return remembered
+            return _dataset(self.read(dataset).resource)
 
     def patch(self, table: Table, patch: TablePatch) -> None:
         changes = _request_body(table, patch)
@@ -96,6 +112,10 @@ def _reference(path: str) -> dict[str, str]:
     # The client puts these into the URL as they are.
     names = (quote(name, safe=":") for name in paths.levels(path))
     return dict(zip(("projectId", "datasetId", "tableId"), names, strict=False))
+
+
+def _dataset(resource: Json) -> Dataset:
+    return Dataset(resource.get("type") == "LINKED", resource.get("isCaseInsensitive", False))
 
 
 def _table(resource: Json) -> Table:

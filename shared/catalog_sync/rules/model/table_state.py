@@ -152,6 +152,16 @@ class Conflict:
         return f"{self.key}-{digest(self.collibra, self.google)[:8]}"
 
 
+@dataclass(frozen=True)
+class Refusal:
+    """A lasting refusal of BigQuery's that no permission cures."""
+
+    of: Literal["columns", "table", "dataset"]
+    """What cannot be patched: the table's columns, all of the table, or any table of its linked dataset."""
+    detail: str = ""
+    at: float = 0
+
+
 @dataclass
 class TableState:
     table: str
@@ -193,14 +203,21 @@ class TableState:
     """When the table ("") or a column was created anew, for as long as that is recent."""
     editors_checked: float = 0
     """Whoever edited the table before this time has had their edits compared."""
+    refusal: Refusal | None = None
+    spelling: str = ""
+    """Google's spelling of the path where that differs, as it may in a case-insensitive dataset."""
 
     @property
     def ref(self) -> TableRef:
         return TableRef.parse(self.table)
 
     @property
+    def in_google(self) -> str:
+        return self.spelling or self.table
+
+    @property
     def is_empty(self) -> bool:
-        if self.synced or self.absent:
+        if self.synced or self.absent or self.spelling:
             return False
         return not (self.sources or self.values or self.links or self.conflicts or self.intents)
 
@@ -233,6 +250,7 @@ class TableState:
         self.values = {}
         self.links = {}
         self.histories = {}
+        self.spelling = ""
 
     def land(self, steps: Iterable[Step]) -> None:
         """Stores the results of steps that have been written."""
@@ -245,6 +263,11 @@ class TableState:
                 self.values[step.slot] = step.last_agreed
             else:
                 self.values.pop(step.slot, None)
+
+    def notice_spelling(self, in_google: str) -> None:
+        """Only the letter case counts, since BigQuery may also name the project otherwise than it was asked."""
+        is_respelled = in_google != self.table and in_google.lower() == self.table.lower()
+        self.spelling = in_google if is_respelled else ""
 
     def notice_creation(self, created: float) -> bool:
         """Stores the creation time, and says whether it is new, which means that the table was rebuilt."""

@@ -6,7 +6,7 @@ mapped values and `plan_links.py` the term links. This module sorts their steps 
 
 from dataclasses import dataclass
 
-from catalog_sync.rules.destinations import patch
+from catalog_sync.rules.destinations import patch, refusals
 from catalog_sync.rules.model.history import History
 from catalog_sync.rules.model.problems import Problem
 from catalog_sync.rules.model.refs import TableRef
@@ -53,8 +53,9 @@ def make_plan(snapshot: TableSnapshot) -> Plan:
     patch_steps = [step for step in values.steps if step.side == "bigquery"]
     if table := snapshot.observed.table:
         may_update_datasets = snapshot.options.describe_datasets
-        patch_steps, refusals = patch.accepted_steps(snapshot.table, table, patch_steps, may_update_datasets)
-        problems += refusals
+        patch_steps, refused_before = refusals.allowed_steps(snapshot.table_state, patch_steps)
+        patch_steps, never_accepted = patch.accepted_steps(snapshot.table, table, patch_steps, may_update_datasets)
+        problems += refused_before + never_accepted
 
     field_steps = [step for step in values.steps if step.side == "catalog"]
     ingested = []

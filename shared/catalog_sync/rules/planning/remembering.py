@@ -157,6 +157,18 @@ def note_shard(table_state: TableState) -> None:
     table_state.intents = [intent for intent in table_state.intents if intent.steps]
 
 
+def stand_aside(snapshot: TableSnapshot) -> None:
+    """Stores that the table is synced under another spelling, which takes over whatever is in Google."""
+    table_state = snapshot.table_state
+    spelling = table_state.spelling
+    assets = _known_assets(snapshot)
+    table_state.forget()
+    table_state.intents = []
+    table_state.sources = assets
+    if assets or snapshot.propagated:
+        table_state.spelling = spelling
+
+
 def round_off(snapshot: TableSnapshot) -> None:
     """Ends every sync, however far it got. A table that was due is kept for the repair; a retracted one is dropped."""
     table_state = snapshot.table_state

@@ -11,7 +11,7 @@ from catalog_sync.rules.values import conversions
 
 Kept = Literal["collibra", "google"]
 _QUOTED_CHARACTERS = 200
-_OF_A_WHOLE_TABLE = ("dataset_description_refused", "materialized_view")
+_OF_A_WHOLE_TABLE = ("dataset_description_refused", "linked_dataset", "materialized_view", "table_kind")
 _OF_ONE_VALUE = ("write_back_refused", "required_field", "value_does_not_fit")
 
 

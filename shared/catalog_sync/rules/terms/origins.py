@@ -40,7 +40,7 @@ class Holding:
     @property
     def is_by_name(self) -> bool:
         """Rather than by an external ID."""
-        return f">{self.table}>" in f"{self.full_name}>"
+        return f">{self.table}>".lower() in f"{self.full_name}>".lower()
 
     @property
     def place(self) -> str:

@@ -28,6 +28,7 @@ from catalog_sync.usecases.state.control import read_control
 from catalog_sync.usecases.state.documents import TABLE_STATES
 from catalog_sync.usecases.state.propagation_documents import ATTRIBUTIONS
 from catalog_sync.usecases.state.published_terms import published_in
+from catalog_sync.usecases.tables import twins
 from catalog_sync.usecases.tables.read_collibra import read_collibra
 from catalog_sync.usecases.tables.read_google import GoogleReader
 from catalog_sync.usecases.tables.read_shards import propagated_to_group, read_shards
@@ -72,7 +73,7 @@ def explain(services: Services, path: str) -> Explanation:
     is_entry = not place.table.is_in_bigquery
     config = config_cache.current_config(services)
     table_state = TABLE_STATES.one(services.store, table) or TableState(table)
-    attribution = ATTRIBUTIONS.one(services.store, table)
+    attribution = ATTRIBUTIONS.one(services.store, table_state.in_google)
     found = _read_both_sides(services, config, table_state, attribution)
     snapshot = found.snapshot
     plan = make_plan(snapshot)
@@ -131,6 +132,7 @@ def _read_both_sides(
         found.notes.append("Its values were never synced. An edit in Collibra, a hint or a full sync will do that.")
     try:
         _read_google(services, found)
+        _note_other_spelling(services, found)
     except Absent:
         table_state.absent = True
         found.blocked("Google does not have it, and we never create it.")
@@ -173,6 +175,16 @@ def _read_google(services: Services, found: _Findings) -> None:
     found.notes += (f"This is incomplete. {error}" for error in reader.errors)
     if reader.entry_absent:
         found.notes.append("Knowledge Catalog has not ingested it yet.")
+
+
+def _note_other_spelling(services: Services, found: _Findings) -> None:
+    snapshot = found.snapshot
+    if spelling := snapshot.table_state.spelling:
+        found.notes.append(f"Google spells it {spelling}.")
+    if spelling or twins.spelled_otherwise(services, [snapshot]):
+        writer = twins.writer_of(services, snapshot)
+        if writer != snapshot.table:
+            found.blocked(f"It is synced as {writer}, so see that path.")
 
 
 def _notes_on(snapshot: TableSnapshot, column: str) -> Iterator[str]:

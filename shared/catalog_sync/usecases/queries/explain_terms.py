@@ -58,7 +58,7 @@ def explain_terms(
     selected = SelectedTerms()
     if not column and snapshot.config.document.uses_terms:
         selected = SELECTED_TERMS.one(services.store) or selected
-        if origin := ORIGINS.one(services.store, snapshot.table):
+        if origin := ORIGINS.one(services.store, snapshot.table_state.in_google):
             for term_id in origin.term_ids & selected.terms.keys():
                 labels.setdefault(term_id, glossary.label(selected.terms[term_id]))
                 places.setdefault(term_id, [])
@@ -102,9 +102,10 @@ def _routes(
         return {}
     selection = Selection(section, snapshot.config.names.pinned, selected.terms)
     lineage = StoredLineage(services.store)
-    origins = ORIGINS.values(services.store, lineage.above([snapshot.table]))
+    node = snapshot.table_state.in_google
+    origins = ORIGINS.values(services.store, lineage.above([node]))
     found = {}
     for term_id in term_ids:
         holders = {table for table, origin in origins.items() if term_id in origin.term_ids}
-        found[term_id] = routes(lineage.graph, holders, selection.stops_for(term_id), snapshot.table)
+        found[term_id] = routes(lineage.graph, holders, selection.stops_for(term_id), node)
     return found

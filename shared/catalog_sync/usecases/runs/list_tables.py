@@ -108,7 +108,8 @@ def _add_known_tables(
         elif run.retract or config.may_write(table):
             ticket = tickets.setdefault(table, Ticket(run.id, table))
             ticket.width = max(ticket.width, summary.width)
-            ticket.verify_links = inventory is not None and differs(inventory, table, summary.links.values())
+            in_google = summary.spelling or table
+            ticket.verify_links = inventory is not None and differs(inventory, in_google, summary.links.values())
         time_slice.keep_leases()
 
 

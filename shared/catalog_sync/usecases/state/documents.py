@@ -74,6 +74,8 @@ class TableSummary:
     width: int
     location: str
     links: dict[str, KnownTermLink]
+    absent: bool = False
+    spelling: str = ""
 
 
 @dataclass(frozen=True)
@@ -194,8 +196,13 @@ def name_first(path: str) -> str:
     return clipped(paths.SEPARATOR.join(reversed(paths.levels(path))).casefold())
 
 
+RESPELLED = "respelled"
+
+
 def _table_tags(table_state: TableState) -> list[str]:
     tags = list(table_state.renamed_away)
+    if table_state.spelling:
+        tags += [RESPELLED, table_tag("spelling", table_state.spelling)]
     for asset in table_state.sources:
         tags.append(asset.asset_id)
         tags += [term_tag(term.id) for term in asset.terms]

@@ -32,6 +32,8 @@ class BatchContext:
     mode: WriteMode
     why: AuditContext
     started: float
+    spelled_otherwise: frozenset[str] = frozenset()
+    """The tables without assets that Collibra has under another spelling."""
 
     @property
     def asked(self) -> float:

@@ -153,10 +153,11 @@ class GoogleReader:
         elif ref.is_group:
             entry_name = self._services.cache(ShardGroups).entry_name(ref)
             observed = ObservedState(self._services.bigquery.location(ref.dataset), entry_name)
-        elif needs_table:
+        elif needs_table or table_state.spelling:
             table = self._services.bigquery.read(path)
             self.rebuilt = table_state.created not in (None, table.created)
             table_state.kind = table.kind
+            table_state.notice_spelling(table.path)
             observed = ObservedState(table.location, table.ref.entry_name(table.location), table)
         else:
             location = self._services.bigquery.location(ref.dataset)

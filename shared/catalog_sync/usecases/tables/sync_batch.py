@@ -30,7 +30,7 @@ from catalog_sync.usecases.state.documents import RUNS, TABLE_STATES, TICKETS, t
 from catalog_sync.usecases.state.jobs import SyncJob
 from catalog_sync.usecases.state.propagation_documents import ATTRIBUTIONS
 from catalog_sync.usecases.state.published_terms import published_in
-from catalog_sync.usecases.tables import follow_ups
+from catalog_sync.usecases.tables import follow_ups, twins
 from catalog_sync.usecases.tables.batch_context import BatchContext
 from catalog_sync.usecases.tables.memory.claims import Claim, NoRoom, claiming
 from catalog_sync.usecases.tables.memory.widths import Widths
@@ -87,7 +87,8 @@ def _sync_claimed(
         snapshots = _snapshots(services, config, job, run, mode, units_of_work, resolution)
         claim.found({snapshot.table: _width(snapshot) for snapshot in snapshots})
         audit_context = AuditContext(job.cause, config.version, job.run_id, caller)
-        batch = BatchContext(job, run, mode, audit_context, services.clock.now())
+        spelled_otherwise = twins.spelled_otherwise(services, snapshots)
+        batch = BatchContext(job, run, mode, audit_context, services.clock.now(), spelled_otherwise)
         outcomes = _sync_tables(services, batch, snapshots, units_of_work)
     busy = [table for table in tables if table not in free]
     follow_ups.follow_up(services, batch, outcomes, busy=busy)
@@ -233,8 +234,11 @@ def _propagated(
 ) -> dict[str, tuple[HeldTerm, ...]]:
     terms: dict[str, tuple[HeldTerm, ...]] = {}
     if config.document.uses_terms:
-        for table, attribution in ATTRIBUTIONS.values(services.store, units_of_work).items():
-            terms[table] = attribution.terms
+        nodes = {work.table_state.in_google for work in units_of_work.values()}
+        attributions = ATTRIBUTIONS.values(services.store, nodes.union(units_of_work))
+        for table, work in units_of_work.items():
+            if attribution := attributions.get(work.table_state.in_google) or attributions.get(table):
+                terms[table] = attribution.terms
         for table in units_of_work:
             if (ref := TableRef.parse(table)).is_group:
                 terms[table] = propagated_to_group(services, ref)

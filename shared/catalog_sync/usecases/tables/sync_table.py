@@ -4,6 +4,7 @@ The steps are in `read_google.py`, `rules/planning/plan.py`, `write_plan.py` and
 """
 
 from dataclasses import replace
+from functools import partial
 
 import structlog
 
@@ -28,6 +29,7 @@ from catalog_sync.rules.reporting import resolution
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state import jobs
 from catalog_sync.usecases.state.jobs import ResolveJob, SyncJob
+from catalog_sync.usecases.tables import refusals, twins
 from catalog_sync.usecases.tables.batch_context import BatchContext, Blocked, WriteGuard
 from catalog_sync.usecases.tables.outcome import SEEN_ONLY_WITH_THE_ENTRY, Outcome
 from catalog_sync.usecases.tables.read_google import GoogleReader, ReadDepth
@@ -72,6 +74,7 @@ class _TableSync:
         self._outcome = Outcome(snapshot.table, problems=list(snapshot.assets.problems))
         self._errors: list[ServiceError] = []
         self._has_quota = False
+        self._stored_spelling = snapshot.table_state.spelling
 
     def run(self) -> Outcome:
         remembering.follow_renamed_table(self._reader.snapshot)
@@ -91,9 +94,23 @@ class _TableSync:
             message = f"The sync crashed: {bug!r}"[:300]
             self._outcome.problems.append(Problem("internal_error", self._table_state.table, message))
         self._close()
+        if self._has_new_spelling and not self._batch.mode.is_rehearsal:
+            twins.announce_spelling(self._services, self._reader.snapshot)
         return self._outcome
 
+    @property
+    def _has_new_spelling(self) -> bool:
+        return self._table_state.spelling not in ("", self._stored_spelling)
+
     def _sync(self) -> None:
+        self._reader.read_bigquery()
+        if self._has_new_spelling:
+            # The spelling is stored before anything is written, and the propagated terms are found under it.
+            self._outcome.postponed = 0
+            return
+        if self._stands_aside():
+            return
+        refusals.review(self._services, self._batch, self._table_state, self._reader.rebuilt)
         self._catch_up(self._read_before_writing())
         plan = self._plan()
         self._adopt(plan)
@@ -101,14 +118,37 @@ class _TableSync:
         self._report_resolution(plan, landed)
 
     def _rehearse(self) -> None:
-        self._catch_up(self._reader.at_google())
+        self._reader.read_bigquery()
+        if self._stands_aside():
+            return
+        refusals.review(self._services, self._batch, self._table_state, self._reader.rebuilt)
+        self._catch_up(self._reader.read_catalog())
         plan = make_plan(self._reader.snapshot)
+        if plan.bigquery and (refusal := refusals.linked_dataset(self._services, self._batch, self._table_state)):
+            self._table_state.refusal = refusal
+            plan = make_plan(self._reader.snapshot)
         self._adopt(plan)
         self._work.land(plan.steps, self._batch.why)
 
+    def _stands_aside(self) -> bool:
+        """Leaves the table to another spelling of its name, if that is the one to sync it."""
+        snapshot = self._reader.snapshot
+        if not self._table_state.spelling and snapshot.table not in self._batch.spelled_otherwise:
+            return False
+        writer = twins.writer_of(self._services, snapshot)
+        if writer == snapshot.table:
+            return False
+        self._work.note_conflicts([], self._batch.why)
+        remembering.stand_aside(snapshot)
+        self._outcome.unchecked = frozenset()
+        if snapshot.assets.live:
+            self._outcome.problems.append(twins.twin_problem(snapshot.table, writer))
+        elif not self._batch.run:
+            self._batch.mode.queue([self._batch.job.but(tables=(writer,))])
+        return True
+
     def _read_before_writing(self) -> TableSnapshot:
         reader = self._reader
-        reader.read_bigquery()
         has_new_config = self._table_state.config_version != reader.snapshot.config.version
         expects_write = reader.rebuilt or not self._batch.run or has_new_config
         if reader.aspect_types and expects_write:
@@ -187,7 +227,8 @@ class _TableSync:
         self._pass_on_news()
         self._work.intend(intent)
         guard = WriteGuard(self._services, self._batch, self._work.lease)
-        writer = Writer(self._services, self._reader.snapshot, guard, self._has_quota)
+        diagnose = partial(refusals.diagnose, self._services, self._batch, self._table_state)
+        writer = Writer(self._services, self._reader.snapshot, guard, self._has_quota, diagnose)
         try:
             if writer.write(plan):
                 self._outcome.postpone(self._batch.job)
@@ -200,6 +241,8 @@ class _TableSync:
         if writer.met_absence:
             self._require_table()
             self._outcome.lagging = True
+            if self._has_new_spelling:
+                self._outcome.postponed = 0
         return writer.landed
 
     def _report_resolution(self, plan: Plan, landed: list[Step]) -> None:
@@ -207,14 +250,14 @@ class _TableSync:
         if chosen is None:
             return
         conflict = chosen.conflict
-        refusals = [str(error) for error in self._errors if not isinstance(error, Throttled)]
-        refusals += resolution.refusals_of(conflict, plan.problems)
+        reasons = [str(error) for error in self._errors if not isinstance(error, Throttled)]
+        reasons += resolution.refusals_of(conflict, self._outcome.problems)
         is_halted = any(each.asset_id == conflict.asset_id for each in plan.conflicts)
         is_due = any(step.slot == conflict.slot for step in plan.steps)
         if any(step.slot == conflict.slot for step in self._table_state.intended_steps):
             resolved = resolution.unanswered(chosen)
         else:
-            resolved = resolution.after_writing(conflict, chosen.kept, landed, refusals, is_halted, is_due)
+            resolved = resolution.after_writing(conflict, chosen.kept, landed, reasons, is_halted, is_due)
         self._outcome.resolved = resolved
         self._work.note_resolution(resolved, self._batch.why)
 
@@ -226,9 +269,9 @@ class _TableSync:
         return Stale(error.service, error.detail)
 
     def _require_table(self) -> None:
-        """Raises Absent if BigQuery lacks the table too. Otherwise the missing entry is only late."""
+        """Raises Absent if BigQuery lacks the table too. Otherwise the missing entry is late, or spelled otherwise."""
         if self._reader.snapshot.observed.table is None and not self._table_state.ref.is_only_in_catalog:
-            self._services.bigquery.read(self._table_state.table)
+            self._table_state.notice_spelling(self._services.bigquery.read(self._table_state.table).path)
 
     def _broke_off(self, error: ServiceError) -> None:
         if not isinstance(error, Absent) or error.service in (STORE, TASKS):

@@ -16,6 +16,7 @@ from catalog_sync.usecases.scheduling.time_slice import TimeSlice
 from catalog_sync.usecases.scheduling.write_mode import WriteMode
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state.documents import TermsRequest
+from catalog_sync.usecases.state.spellings import Spellings
 
 
 @dataclass
@@ -41,6 +42,14 @@ class TermsPass:
         """All that Collibra returns now."""
         relation = self.config.names.pinned.get(term_selection.RELATION)
         return {term.id: term for term in self.services.collibra.terms(self.config.types.terms, relation)}
+
+    @cached_property
+    def spellings(self) -> Spellings:
+        """Lineage's nodes are spelled as Google does."""
+        return Spellings(self.services.store)
+
+    def is_in_scope(self, node: str) -> bool:
+        return any(table in self.config.scope for table in self.spellings.of([node]))
 
     @property
     def mode(self) -> WriteMode:

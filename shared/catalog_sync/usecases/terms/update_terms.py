@@ -27,6 +27,7 @@ from catalog_sync.usecases.state.documents import (
 from catalog_sync.usecases.state.jobs import TermsJob
 from catalog_sync.usecases.state.propagation_documents import ATTRIBUTIONS, PROPAGATION_LEASE
 from catalog_sync.usecases.state.published_terms import published_in
+from catalog_sync.usecases.state.spellings import Spellings
 from catalog_sync.usecases.terms import find_holders
 from catalog_sync.usecases.terms.glossary.publish_terms import GLOSSARY_OWNER, publish_terms
 from catalog_sync.usecases.terms.propagation.propagate import propagate, retract_everything
@@ -97,6 +98,7 @@ def update_terms_for_run(
         time_slice = replace(time_slice, leases=(*time_slice.leases, *leases.values()), run=run)
         stage = TermsPass(services, config, time_slice, listed_datasets=notes.datasets)
         outcome = _pass_for_run(stage, run, inventory, notes.held_terms, purge)
+        _use_collibras_spellings(outcome, stage.spellings)
         if not stage.mode.is_rehearsal:
             _conclude(stage, TermsJob(lane="bulk"))
         return outcome
@@ -155,6 +157,14 @@ def _pass_for_run(
         outcome.changed = store_attributions(stage, found)
         outcome.receivers |= outcome.changed
     return outcome
+
+
+def _use_collibras_spellings(outcome: TermsOutcome, spellings: Spellings) -> None:
+    outcome.receivers = spellings.of(outcome.receivers)
+    outcome.changed = outcome.changed | spellings.of(outcome.changed)
+    for table, in_google in spellings.in_google.items():
+        if outcome.planned and in_google in outcome.planned:
+            outcome.planned[table] = outcome.planned[in_google]
 
 
 def _clear_problems_of_what_is_off(mode: WriteMode, config: ResolvedConfig) -> None:

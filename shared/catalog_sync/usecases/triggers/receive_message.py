@@ -14,6 +14,7 @@ from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state import editors, jobs
 from catalog_sync.usecases.state.documents import PROBLEMS, TABLE_SUMMARIES, Raised
 from catalog_sync.usecases.state.jobs import ResolveJob, SyncJob
+from catalog_sync.usecases.state.spellings import other_spellings
 from catalog_sync.usecases.triggers.dispatch import dispatch
 
 BAD_MESSAGE_SECONDS = 7 * 86400
@@ -47,15 +48,26 @@ def _receive_google_change(services: Services, change: GoogleChange) -> None:
     except Refused:
         return
     config = config_cache.current_config(services)
-    is_known = TABLE_SUMMARIES.one(services.store, table) is not None
-    group = TableRef.parse(table).group_of_bare_prefix
-    if group and not is_known and TABLE_SUMMARIES.one(services.store, group.path):
-        table = group.path
-        is_known = True
+    known = _known_names(services, table)
     # An external ID may give any table that we know another direction than its path has.
-    if is_known or (config.may_write(table) and config.direction_at(table) is Direction.BOTH_DIRECTIONS):
+    if not known and config.may_write(table) and config.direction_at(table) is Direction.BOTH_DIRECTIONS:
         editors.note_edit(services, table, change.principal)
-    if is_known:
+    for name in known:
+        editors.note_edit(services, name, change.principal)
         quiet = services.settings.quiet_seconds
-        job = SyncJob(tables=(table,), cause="google_change", verify_links=True, lane="bulk")
+        job = SyncJob(tables=(name,), cause="google_change", verify_links=True, lane="bulk")
         jobs.queue_once(services, [job], window=max(quiet / 4, 0.25), delay=quiet)
+
+
+def _known_names(services: Services, table: str) -> list[str]:
+    """Returns the paths under which we keep a state for the table that Google names so."""
+    summary = TABLE_SUMMARIES.one(services.store, table)
+    if summary and summary.width:
+        return [table]
+    known = [other.table for other in other_spellings(services.store, [table])]
+    group = TableRef.parse(table).group_of_bare_prefix
+    if summary:
+        known.append(table)
+    elif group and TABLE_SUMMARIES.one(services.store, group.path):
+        known.append(group.path)
+    return known

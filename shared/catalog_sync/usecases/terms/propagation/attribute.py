@@ -31,7 +31,7 @@ def attribute(
     found = _work_out(stage, state, selection)
     losses = {}
     for node, each in found.items():
-        if each.lost_term_ids and node not in state.collapsed and node in stage.config.scope:
+        if each.lost_term_ids and node not in state.collapsed and stage.is_in_scope(node):
             losses[node] = each.lost_term_ids
     if losses:
         _look_for_other_routes(stage, state, explorer, losses)
@@ -65,7 +65,7 @@ def _attribution(
 ) -> Attribution:
     new = Attribution(old.node, arriving)
     run = stage.time_slice.run
-    if can_receive(new.node) and new.node in stage.config.scope:
+    if can_receive(new.node) and stage.is_in_scope(new.node):
         return new.giving(state.selected.terms, selection.section.name)
     if (run and run.retract) or new.node in state.collapsed:
         return new

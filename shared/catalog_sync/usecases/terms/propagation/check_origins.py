@@ -53,7 +53,7 @@ class OriginChecker:
             raise
 
     def _receives(self, node: str) -> bool:
-        return can_receive(node) and node in self._stage.config.scope
+        return can_receive(node) and self._stage.is_in_scope(node)
 
     def _places_by_term(self, origin: Origin) -> dict[str, dict[str, float]]:
         """Of the terms that some table gets from it."""

@@ -74,8 +74,9 @@ def _look_up(stage: TermsPass, state: PropagationState, tables: Iterable[str]) -
     linked = {}
     for table in filter(is_table, tables):
         stage.time_slice.keep_leases()
+        in_google = stage.spellings.in_google.get(table, table)
         try:
-            linked[table] = _linked_by_hand(stage, table)
+            linked[in_google] = _linked_by_hand(stage, in_google)
         except Throttled:
             raise
         except ServiceError as error:

@@ -20,6 +20,7 @@ from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state.documents import EXTERNAL_IDS, table_tag, term_tag
 from catalog_sync.usecases.terms.find_holders import read_holders
 from catalog_sync.usecases.terms.propagation.propagation_state import PropagationState
+from catalog_sync.usecases.terms.propagation.respell import learn_spellings
 from catalog_sync.usecases.terms.terms_pass import TermsPass
 
 
@@ -85,7 +86,22 @@ class OriginFinder:
     def _read(self, term_ids: Collection[str], tables: Collection[str] | None = None) -> list[Holding]:
         holders = read_holders(self._stage, term_ids, "propagated", tables)
         self._visible |= {holder.id: holder for holder in holders}
-        return _holdings(self._stage, holders)
+        return self._as_google_spells(_holdings(self._stage, holders))
+
+    def _as_google_spells(self, holdings: list[Holding]) -> list[Holding]:
+        """A run checks every table's spelling, and a hint only that of a new origin."""
+        spellings = self._stage.spellings
+        tables = {each.table for each in holdings}
+        if not self._stage.time_slice.run:
+            tables -= self._state.origins.values(tables).keys()
+        unknown = learn_spellings(self._stage, tables)
+        # A table that is being rebuilt, or cannot be read, stays the origin that it was.
+        doubtful = {each.table.lower(): each for each in holdings if each.table in unknown}
+        for node in self._state.origins.tagged(each.asset_id for each in doubtful.values()):
+            holding = doubtful.get(node.lower())
+            if holding and holding.table != node:
+                spellings.add(holding.table, node)
+        return [replace(each, table=spellings.in_google.get(each.table, each.table)) for each in holdings]
 
     def _identify_others(self, origins: Iterable[Origin], term_ids: Collection[str] | None = None) -> None:
         """An asset that is no holder any more may have lost its term, been renamed, or gone missing."""

@@ -7,6 +7,7 @@ from catalog_sync.rules.assets.table_assets import Rename
 from catalog_sync.rules.model.collibra import Needs
 from catalog_sync.rules.terms.renames import copy_edges
 from catalog_sync.usecases.terms.propagation.propagation_state import PropagationState
+from catalog_sync.usecases.terms.propagation.respell import learn_spellings
 from catalog_sync.usecases.terms.terms_pass import TermsPass
 
 MOVE_SETTLES_SECONDS = 30 * 86400
@@ -21,15 +22,22 @@ def follow_renames(stage: TermsPass, state: PropagationState, of_origins: Collec
     for candidates in filter(None, rounds):
         found = _moves_among(stage, candidates)
         renames = sorted(set(candidates) - found)
-        names = [name for each in renames for name in (each.old, each.new)]
+        in_lineage = _as_google_spells(stage, renames)
+        names = [name for each in in_lineage for name in (each.old, each.new)]
         state.lineage.load_from(names)
         state.lineage.load_into(names)
-        copy_edges(state.lineage.graph, renames)
+        copy_edges(state.lineage.graph, in_lineage)
         for move in found:
             moves.setdefault(move, now)
         for rename in renames:
             moves.pop(rename, None)
     state.backlog.column_moves = sorted(moves.items())
+
+
+def _as_google_spells(stage: TermsPass, renames: list[Rename]) -> list[Rename]:
+    learn_spellings(stage, [each.new for each in renames])
+    in_google = stage.spellings.in_google
+    return [Rename(in_google.get(each.old, each.old), in_google.get(each.new, each.new)) for each in renames]
 
 
 def _moves_among(stage: TermsPass, candidates: Collection[Rename]) -> set[Rename]:

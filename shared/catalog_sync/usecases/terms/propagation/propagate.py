@@ -115,7 +115,7 @@ def _adopt(stage: TermsPass, found: Propagated, change: Reattribution) -> None:
         found.still_due.add(new.node)
     if new.term_names != change.old.term_names and not is_collapsed:
         found.changed.add(new.node)
-    if new.propagated and new.node in stage.config.scope:
+    if new.propagated and stage.is_in_scope(new.node):
         found.term_ids.update(new.term_names)
     found.state.attributions.set(new.node, None if new.is_empty else new)
 

@@ -23,7 +23,7 @@ def store_attributions(stage: TermsPass, found: Propagated) -> set[str]:
         if due:
             backlog.left_to.setdefault(run.id, set()).update(due)
     else:
-        jobs.queue(stage.services, jobs.sync_jobs(due, "propagation"))
+        jobs.queue(stage.services, jobs.sync_jobs(due | stage.spellings.of(due), "propagation"))
     state.backlog = Backlog(nodes=found.still_due, left_to=backlog.left_to, column_moves=backlog.column_moves)
     state.save_backlog()
     return due

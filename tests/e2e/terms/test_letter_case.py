@@ -1,0 +1,95 @@
+"""In a case-insensitive dataset, Collibra may spell a table otherwise than Google does."""
+
+import pytest
+
+from tests.e2e.deployment import writes
+from tests.e2e.estates import DESCRIPTION, GLOSSARY, STATUS, TERMS, config, estate, governance
+from tests.e2e.terms import support
+from tests.e2e.terms.support import PHONE, SECRET, kinds, links
+
+RAW = "acme>sales>raw"
+MART = "acme>sales>mart"
+IN_GOOGLE = "acme>Loose>Orders"
+IN_COLLIBRA = "acme>loose>orders"
+
+
+def loose(assets, lineage=()):
+    google = {"acme>Loose": {"case_insensitive": True}, IN_GOOGLE: {"columns": {"x": {}}}, RAW: {}, MART: {}}
+    return estate(google, assets, lineage=list(lineage), collibra={"terms": support.TERMS})
+
+
+def described(text, **more):
+    return {"status": "Accepted", "attributes": {"Description": text}, **more}
+
+
+def assert_at_rest(app):
+    with app.counting() as calls:
+        app.repair()
+        app.hint(IN_GOOGLE, IN_COLLIBRA)
+    assert writes(calls) == {}
+
+
+def test_values_and_links_reach_the_table_and_come_back_after_an_audit_entry_in_googles_spelling(deploy):
+    assets = {IN_COLLIBRA: described("Curated"), f"{IN_COLLIBRA}>x(column)": {"terms": [PHONE]}}
+    app = deploy(loose(assets), config(DESCRIPTION, STATUS, glossary=GLOSSARY))
+    assert app.sync()["state"] == "succeeded"
+    synced = app.google(IN_GOOGLE)
+    assert (synced["description"], governance(synced)) == ("Curated", {"status": "Accepted"})
+    assert links(app) == {f"{IN_GOOGLE}.x": {PHONE}}
+    assert_at_rest(app)
+
+    app.world.recreate(IN_GOOGLE)
+    app.settle()
+    assert (app.google(IN_GOOGLE), kinds(app)) == (synced, [])
+
+    app.save({})
+    app.sync(retract=True)
+    assert app.google(IN_GOOGLE) == {"kind": "table", "columns": {"x": {"type": "STRING"}}}
+
+
+def test_a_sync_of_links_only_finds_the_entry_and_no_repair_takes_them_away(deploy):
+    app = support.synced(deploy, loose({IN_COLLIBRA: {"terms": [PHONE]}}), support.linking())
+    assert_at_rest(app)
+    assert (links(app), kinds(app)) == ({IN_GOOGLE: {PHONE}}, [])
+    app.edit_asset(IN_COLLIBRA, {"terms": []})
+    assert links(app) == {}
+
+
+@pytest.mark.parametrize("scope", [{}, {"include": ["acme>sales", "acme>loose"]}])
+def test_terms_flow_into_it(deploy, scope):
+    world = loose({RAW: {"terms": [SECRET]}, IN_COLLIBRA: {"terms": [PHONE]}}, [[RAW, IN_GOOGLE]])
+    app = support.synced(deploy, world, support.spreading(TERMS, scope=scope))
+    app.run_for(10)
+    assert links(app)[IN_GOOGLE] == {PHONE, SECRET}
+    assert "Confidential" in governance(app.google(IN_GOOGLE))["terms"]
+    assert support.explained(app, IN_COLLIBRA)[SECRET]["origins"] == [RAW]
+    assert app.plan() == []
+    support.assign(app, RAW)
+    assert links(app) == {IN_GOOGLE: {PHONE}}
+
+
+def test_terms_flow_out_of_it_even_out_of_scope_and_while_it_is_dropped(deploy):
+    world = loose({IN_COLLIBRA: {"terms": [SECRET]}}, [[IN_GOOGLE, MART]])
+    app = support.synced(deploy, world, support.spreading(scope={"include": ["acme>sales"]}))
+    assert links(app) == {"mart": {SECRET}}
+    app.edit_google(IN_GOOGLE, None)
+    app.repair()
+    assert links(app) == {"mart": {SECRET}}
+    support.assign(app, IN_COLLIBRA)
+    assert links(app) == {}
+
+
+@pytest.mark.parametrize("winner", [IN_GOOGLE, "acme>loose>ORDERS"])
+def test_of_two_assets_that_differ_only_in_case_one_writes_and_the_other_is_a_problem(deploy, winner):
+    assets = {winner: described("Wins", terms=[PHONE]), IN_COLLIBRA: described("Waits", terms=[SECRET])}
+    app = support.synced(deploy, loose(assets), support.linking(DESCRIPTION))
+    app.run_for(30)
+    assert_at_rest(app)
+    assert (app.google(IN_GOOGLE)["description"], links(app)) == ("Wins", {IN_GOOGLE: {PHONE}})
+    assert [(each["kind"], each["path"]) for each in app.problems()] == [("duplicate_table", IN_COLLIBRA)]
+
+    app.edit_asset(winner, None)
+    app.sync(force=True)
+    app.repair()
+    assert (app.google(IN_GOOGLE)["description"], links(app)) == ("Waits", {IN_GOOGLE: {SECRET}})
+    assert kinds(app) == []
