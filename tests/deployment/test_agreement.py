@@ -13,8 +13,9 @@ from catalog_sync.adapters.queue.cloud_tasks import DISPATCH_DEADLINE
 from catalog_sync.adapters.store.firestore import CHUNKS
 from catalog_sync.ports.pacing import Quota
 from catalog_sync.settings import Settings
-from catalog_sync.usecases.state import documents, propagation_documents
-from catalog_sync.usecases.state.repository import Repository
+from catalog_sync.usecases.state import documents
+from catalog_sync.usecases.state.storage.repository import Repository
+from catalog_sync.usecases.state.terms import propagation_documents
 from tests.deployment.applied import ROOT
 
 

@@ -14,9 +14,10 @@ from catalog_sync.rules.config import binding
 from catalog_sync.rules.config.resolved import Names
 from catalog_sync.rules.config.schema import Config, PropagationSection
 from catalog_sync.rules.destinations.patch import build_patch
-from catalog_sync.rules.model import authorship, collibra, google
+from catalog_sync.rules.model import collibra, google
 from catalog_sync.rules.model.collibra import AttributeKind, Named
 from catalog_sync.rules.model.directions import Direction
+from catalog_sync.rules.model.edits import authorship
 from catalog_sync.rules.model.google import AspectPlace, Field
 from catalog_sync.rules.model.observed import ObservedState
 from catalog_sync.rules.model.table_state import AuditContext, Conflict, Intent, TableState

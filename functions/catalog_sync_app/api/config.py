@@ -14,7 +14,7 @@ from catalog_sync.usecases.config import aspect_fields, save_config
 from catalog_sync.usecases.config.check_config import check_config
 from catalog_sync.usecases.config.count_values import ValueCounts
 from catalog_sync.usecases.state.documents import AspectField, AspectFields
-from catalog_sync.usecases.state.paging import MAX_SIZE, page_of_list
+from catalog_sync.usecases.state.storage.paging import MAX_SIZE, page_of_list
 from catalog_sync_app.api.errors import MistakeOut
 from catalog_sync_app.api.routing import In, as_json, route
 from catalog_sync_app.api.shapes import Out, Paged, Paging

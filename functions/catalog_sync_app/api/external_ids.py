@@ -11,7 +11,7 @@ from catalog_sync.rules.assets.external_ids import ExternalId, KeyPattern, Remot
 from catalog_sync.rules.config.schema import require_description, upper_case
 from catalog_sync.rules.model.directions import Direction
 from catalog_sync.usecases import external_ids
-from catalog_sync.usecases.state.paging import page_of_list
+from catalog_sync.usecases.state.storage.paging import page_of_list
 from catalog_sync_app.api.routing import In, as_json, route
 from catalog_sync_app.api.shapes import LinkOut, Paged, Paging
 from catalog_sync_app.context import caller, services

@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from catalog_sync.usecases.queries.lineage import edges_at
-from catalog_sync.usecases.state.paging import page_of_list
+from catalog_sync.usecases.state.storage.paging import page_of_list
 from catalog_sync.usecases.terms import dropped_edges
 from catalog_sync_app.api.routing import In, route
 from catalog_sync_app.api.shapes import Out, Paged, PathPaging

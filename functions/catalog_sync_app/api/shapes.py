@@ -11,7 +11,7 @@ from catalog_sync.rules.model.table_state import AuditContext
 from catalog_sync.rules.reporting.changes import Change
 from catalog_sync.rules.runs.run import Counts, RunKind, RunState
 from catalog_sync.usecases.external_ids import ShownExternalId
-from catalog_sync.usecases.state.paging import DEFAULT_SIZE, MAX_SIZE
+from catalog_sync.usecases.state.storage.paging import DEFAULT_SIZE, MAX_SIZE
 from catalog_sync_app.api.routing import In
 
 

@@ -16,9 +16,10 @@ from catalog_sync.rules.model.refs import ColumnRef, TableRef
 from catalog_sync.rules.model.table_state import AuditContext, TableState
 from catalog_sync.usecases.config import config_cache
 from catalog_sync.usecases.services import Services
-from catalog_sync.usecases.state import audit, jobs, terms_requests
+from catalog_sync.usecases.state import audit, jobs
 from catalog_sync.usecases.state.control import read_control
 from catalog_sync.usecases.state.documents import EXTERNAL_IDS, TABLE_STATES, identifier_tag
+from catalog_sync.usecases.state.terms import terms_requests
 
 TARGET = "external-id"
 _WRITTEN_TO = (BIGQUERY_ISSUER, CATALOG_ISSUER)

@@ -8,7 +8,7 @@ import pytest
 
 from catalog_sync.ports.errors import Contended
 from catalog_sync.ports.store import ABSENT, PAGE_BYTES, Delete, Put
-from catalog_sync.usecases.state.repository import Repository
+from catalog_sync.usecases.state.storage.repository import Repository
 
 
 def bodies(store, *keys):

@@ -17,7 +17,7 @@ from catalog_sync.ports.errors import STORE, Contended, Unavailable
 from catalog_sync.ports.store import FORMAT, Put
 from catalog_sync.rules.model.digest import digest
 from catalog_sync.usecases.state.documents import LEASES
-from catalog_sync.usecases.state.propagation_documents import PROPAGATION_LEASE
+from catalog_sync.usecases.state.terms.propagation_documents import PROPAGATION_LEASE
 from catalog_sync.usecases.upgrade import upgrade_store as upgrading
 from catalog_sync.usecases.upgrade.upgrade_store import BOOKMARK, upgrade_store
 from tests.e2e.cli.support import COMMAND

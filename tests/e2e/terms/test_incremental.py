@@ -5,7 +5,7 @@ from contextlib import contextmanager
 import pytest
 
 from catalog_sync.usecases.state.documents import TABLE_STATES
-from catalog_sync.usecases.state.propagation_documents import ATTRIBUTIONS, EDGES
+from catalog_sync.usecases.state.terms.propagation_documents import ATTRIBUTIONS, EDGES
 from tests.e2e.estates import DESCRIPTION
 from tests.e2e.terms.support import (
     EMAIL,

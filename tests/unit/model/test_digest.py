@@ -3,7 +3,7 @@
 import pytest
 
 from catalog_sync.rules.model.digest import digest
-from catalog_sync.rules.model.history import fingerprint
+from catalog_sync.rules.model.edits.history import fingerprint
 from tests.unit.snapshots import Table, conflict
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from catalog_sync.rules.model.authorship import Authorship
+from catalog_sync.rules.model.edits.authorship import Authorship
 from catalog_sync.rules.model.google import AspectType, Entry, Table
 
 

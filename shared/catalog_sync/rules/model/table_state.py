@@ -11,7 +11,7 @@ from pydantic import Field
 
 from catalog_sync.rules.model.collibra import AssignedTerm, Named
 from catalog_sync.rules.model.digest import digest
-from catalog_sync.rules.model.history import History
+from catalog_sync.rules.model.edits.history import History
 from catalog_sync.rules.model.refs import TableRef
 
 Side = Literal["bigquery", "catalog", "link", "collibra"]

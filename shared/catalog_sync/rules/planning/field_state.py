@@ -6,7 +6,7 @@ from typing import Any
 from catalog_sync.rules.destinations.destination import Destination
 from catalog_sync.rules.destinations.write_back import WriteBack
 from catalog_sync.rules.model.directions import Sides
-from catalog_sync.rules.model.history import NO_HISTORY, History
+from catalog_sync.rules.model.edits.history import NO_HISTORY, History
 from catalog_sync.rules.model.table_state import LastAgreed, Step
 from catalog_sync.rules.planning import desired_values
 from catalog_sync.rules.planning.desired_values import DesiredValue

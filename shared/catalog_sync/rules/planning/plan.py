@@ -7,7 +7,7 @@ mapped values and `plan_links.py` the term links. This module sorts their steps 
 from dataclasses import dataclass
 
 from catalog_sync.rules.destinations import patch, refusals
-from catalog_sync.rules.model.history import History
+from catalog_sync.rules.model.edits.history import History
 from catalog_sync.rules.model.problems import Problem
 from catalog_sync.rules.model.refs import TableRef
 from catalog_sync.rules.model.table_state import Conflict, LastAgreed, Step

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from catalog_sync.rules.model.directions import Direction, Sides, Verdict, decide
-from catalog_sync.rules.model.history import NO_HISTORY, History
+from catalog_sync.rules.model.edits.history import NO_HISTORY, History
 from catalog_sync.rules.model.problems import Problem
 from catalog_sync.rules.model.table_state import Conflict, LastAgreed, Step, split_slot
 from catalog_sync.rules.planning import desired_values, write_back

@@ -6,10 +6,10 @@ our own writes and programs' texts out of Collibra, and lets no write-back destr
 
 from dataclasses import dataclass, replace
 
-from catalog_sync.rules.model.authorship import Authorship
 from catalog_sync.rules.model.collibra import AttributeKind
 from catalog_sync.rules.model.directions import Direction, Sides, Verdict, decide
-from catalog_sync.rules.model.history import History, Sign, fingerprint, without_spacing
+from catalog_sync.rules.model.edits.authorship import Authorship
+from catalog_sync.rules.model.edits.history import History, Sign, fingerprint, without_spacing
 from catalog_sync.rules.planning import desired_values
 from catalog_sync.rules.planning.desired_values import DesiredValue
 from catalog_sync.rules.planning.field_state import FieldState

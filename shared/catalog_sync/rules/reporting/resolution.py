@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from catalog_sync.rules.model.history import without_spacing
+from catalog_sync.rules.model.edits.history import without_spacing
 from catalog_sync.rules.model.problems import Problem
 from catalog_sync.rules.model.table_state import Conflict, Step
 from catalog_sync.rules.values import conversions

@@ -20,8 +20,8 @@ from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state import audit, lookups, problems
 from catalog_sync.usecases.state.control import read_control
 from catalog_sync.usecases.state.documents import CONFIGS, CONTROL, ConfigVersion, Control, SavedConfig
-from catalog_sync.usecases.state.paging import Page, page_of_query
-from catalog_sync.usecases.state.repository import until_uncontended
+from catalog_sync.usecases.state.storage.paging import Page, page_of_query
+from catalog_sync.usecases.state.storage.repository import until_uncontended
 
 
 @dataclass(frozen=True)

@@ -26,8 +26,8 @@ from catalog_sync.usecases.state import audit, problems
 from catalog_sync.usecases.state.audit import AuditLine
 from catalog_sync.usecases.state.control import read_control
 from catalog_sync.usecases.state.documents import TABLE_STATES
-from catalog_sync.usecases.state.propagation_documents import ATTRIBUTIONS
-from catalog_sync.usecases.state.published_terms import published_in
+from catalog_sync.usecases.state.terms.propagation_documents import ATTRIBUTIONS
+from catalog_sync.usecases.state.terms.published_terms import published_in
 from catalog_sync.usecases.tables import twins
 from catalog_sync.usecases.tables.read_collibra import read_collibra
 from catalog_sync.usecases.tables.read_google import GoogleReader

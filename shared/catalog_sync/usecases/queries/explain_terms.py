@@ -9,8 +9,8 @@ from catalog_sync.rules.terms import glossary
 from catalog_sync.rules.terms.propagation import Attribution, routes
 from catalog_sync.rules.terms.term_selection import SelectedTerms, Selection
 from catalog_sync.usecases.services import Services
-from catalog_sync.usecases.state.propagation_documents import ORIGINS, SELECTED_TERMS
-from catalog_sync.usecases.terms.propagation.stored_lineage import StoredLineage
+from catalog_sync.usecases.state.terms.propagation_documents import ORIGINS, SELECTED_TERMS
+from catalog_sync.usecases.terms.propagation.lineage.stored_lineage import StoredLineage
 
 MAX_ROUTES = 10
 

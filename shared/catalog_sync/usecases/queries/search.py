@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state import lookups
 from catalog_sync.usecases.state.documents import TableSummary, name_first
-from catalog_sync.usecases.state.paging import Page, Position, page_of
-from catalog_sync.usecases.state.repository import Query, Stored
+from catalog_sync.usecases.state.storage.paging import Page, Position, page_of
+from catalog_sync.usecases.state.storage.repository import Query, Stored
 
 _MAX_SEARCH_LENGTH = 250
 # A position's value starts with a letter that says which of the two scans it is in.

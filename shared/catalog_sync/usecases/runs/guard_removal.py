@@ -14,7 +14,7 @@ from catalog_sync.rules.terms.term_selection import SelectedTerms
 from catalog_sync.usecases.scheduling.time_slice import TimeSlice
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state.documents import TABLE_STATES
-from catalog_sync.usecases.state.propagation_documents import ORIGINS, SELECTED_TERMS
+from catalog_sync.usecases.state.terms.propagation_documents import ORIGINS, SELECTED_TERMS
 from catalog_sync.usecases.terms.outlook import outlook_for_run
 
 

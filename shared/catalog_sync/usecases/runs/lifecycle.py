@@ -33,8 +33,8 @@ from catalog_sync.usecases.state.documents import (
     SavedConfig,
 )
 from catalog_sync.usecases.state.jobs import AdvanceJob, DrainJob, SyncJob, WatchJob
-from catalog_sync.usecases.state.paging import Page, Position, page_of, page_of_list, page_of_query
-from catalog_sync.usecases.state.repository import until_uncontended
+from catalog_sync.usecases.state.storage.paging import Page, Position, page_of, page_of_list, page_of_query
+from catalog_sync.usecases.state.storage.repository import until_uncontended
 
 log = structlog.get_logger()
 

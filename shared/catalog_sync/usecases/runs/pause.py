@@ -7,7 +7,7 @@ from catalog_sync.usecases.runs import lifecycle
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state import audit
 from catalog_sync.usecases.state.documents import CONTROL, LEASES, Control
-from catalog_sync.usecases.state.repository import until_uncontended
+from catalog_sync.usecases.state.storage.repository import until_uncontended
 
 _MAX_WAIT_SECONDS = 3
 _CHECK_EVERY_SECONDS = 0.1

@@ -9,7 +9,7 @@ from catalog_sync.ports.pacing import Lane
 from catalog_sync.ports.store import ABSENT, Write
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state.documents import LEASES, LeaseNote
-from catalog_sync.usecases.state.repository import until_uncontended
+from catalog_sync.usecases.state.storage.repository import until_uncontended
 
 
 class Lease:

@@ -9,7 +9,7 @@ from catalog_sync.usecases.state import jobs
 from catalog_sync.usecases.state.control import read_control
 from catalog_sync.usecases.state.documents import WAITING, Control, Waiting
 from catalog_sync.usecases.state.jobs import DrainJob, Job
-from catalog_sync.usecases.state.repository import Stored
+from catalog_sync.usecases.state.storage.repository import Stored
 
 RETRY_SECONDS = 30
 _MIN_RETRY_DELAY_SECONDS = 16

@@ -16,7 +16,7 @@ from catalog_sync.rules.reporting.changes import AuditEntry, Change
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state import lookups
 from catalog_sync.usecases.state.documents import AUDIT
-from catalog_sync.usecases.state.paging import Page, Position, page_of
+from catalog_sync.usecases.state.storage.paging import Page, Position, page_of
 
 log = structlog.get_logger()
 

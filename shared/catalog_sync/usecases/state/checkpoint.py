@@ -5,7 +5,7 @@ from typing import Literal
 
 from catalog_sync.ports.collibra import ClockOffset
 from catalog_sync.rules.model.collibra import Bookmark
-from catalog_sync.usecases.state.repository import Repository
+from catalog_sync.usecases.state.storage.repository import Repository
 
 WINDOW_SECONDS = 900
 OVERLAP_SECONDS = 300

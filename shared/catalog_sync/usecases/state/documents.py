@@ -17,7 +17,7 @@ from catalog_sync.rules.reporting.changes import AuditEntry
 from catalog_sync.rules.runs.run import Run, RunNotes, Ticket
 from catalog_sync.rules.terms.glossary import Published
 from catalog_sync.usecases.state.jobs import Job
-from catalog_sync.usecases.state.repository import Repository, clipped, stamp
+from catalog_sync.usecases.state.storage.repository import Repository, clipped, stamp
 
 UNTAGGED_ATTRIBUTES = "attributes:untagged"
 """The tag of a table with more attributes than a document may have tags. Every search for one reads such tables."""

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import get_args
 
-from catalog_sync.rules.model.authorship import EditorKind, kind_of_editor
+from catalog_sync.rules.model.edits.authorship import EditorKind, kind_of_editor
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state import audit
-from catalog_sync.usecases.state.repository import Repository
+from catalog_sync.usecases.state.storage.repository import Repository
 
 
 @dataclass(frozen=True)

@@ -23,8 +23,8 @@ from catalog_sync.usecases.state.documents import (
     beneath,
     name_first,
 )
-from catalog_sync.usecases.state.propagation_documents import ATTRIBUTIONS, EDGES
-from catalog_sync.usecases.state.repository import Query, clipped
+from catalog_sync.usecases.state.storage.repository import Query, clipped
+from catalog_sync.usecases.state.terms.propagation_documents import ATTRIBUTIONS, EDGES
 
 
 def _at_or_beneath(path: str) -> str:

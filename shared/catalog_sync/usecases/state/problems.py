@@ -17,8 +17,8 @@ from catalog_sync.rules.model.refs import TableRef
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state import lookups
 from catalog_sync.usecases.state.documents import PROBLEMS, Raised, beneath, table_tag
-from catalog_sync.usecases.state.paging import Page, Position, page_of, page_of_list
-from catalog_sync.usecases.state.repository import LAST
+from catalog_sync.usecases.state.storage.paging import Page, Position, page_of, page_of_list
+from catalog_sync.usecases.state.storage.repository import LAST
 
 _SCAN = 200
 _MAX_READ_WHOLE = 1000

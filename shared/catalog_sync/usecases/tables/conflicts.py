@@ -11,7 +11,7 @@ from catalog_sync.usecases.state import jobs, lookups
 from catalog_sync.usecases.state.control import read_control
 from catalog_sync.usecases.state.documents import CONFLICTS
 from catalog_sync.usecases.state.jobs import ResolveJob, SyncJob
-from catalog_sync.usecases.state.paging import Page, page_of_query
+from catalog_sync.usecases.state.storage.paging import Page, page_of_query
 from catalog_sync.usecases.tables.sync_batch import sync_batch
 
 _LONGEST_WAIT_SECONDS = 10

@@ -6,10 +6,11 @@ from catalog_sync.rules.model.refs import groups_of
 from catalog_sync.rules.runs.run import Run, Ticket
 from catalog_sync.usecases.scheduling import waiting
 from catalog_sync.usecases.services import Services
-from catalog_sync.usecases.state import jobs, lookups, terms_requests
+from catalog_sync.usecases.state import jobs, lookups
 from catalog_sync.usecases.state.control import read_control
 from catalog_sync.usecases.state.documents import TABLE_SUMMARIES
 from catalog_sync.usecases.state.jobs import AdvanceJob, SyncJob
+from catalog_sync.usecases.state.terms import terms_requests
 from catalog_sync.usecases.tables.batch_context import BatchContext
 from catalog_sync.usecases.tables.outcome import THROTTLED_SECONDS, Outcome
 

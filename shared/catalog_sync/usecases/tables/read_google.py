@@ -4,8 +4,8 @@ from dataclasses import replace
 from enum import IntEnum, auto
 
 from catalog_sync.ports.errors import BIGQUERY, Absent, ServiceError
-from catalog_sync.rules.model import authorship
-from catalog_sync.rules.model.authorship import Authorship
+from catalog_sync.rules.model.edits import authorship
+from catalog_sync.rules.model.edits.authorship import Authorship
 from catalog_sync.rules.model.google import AspectType
 from catalog_sync.rules.model.observed import ObservedState
 from catalog_sync.rules.planning import needed_reads, plan_links, remembering

@@ -24,12 +24,13 @@ from catalog_sync.usecases.scheduling import waiting
 from catalog_sync.usecases.scheduling.leases import Lease
 from catalog_sync.usecases.scheduling.write_mode import WriteMode, write_mode
 from catalog_sync.usecases.services import Services
-from catalog_sync.usecases.state import jobs, problems, terms_requests
+from catalog_sync.usecases.state import jobs, problems
 from catalog_sync.usecases.state.control import read_control
 from catalog_sync.usecases.state.documents import RUNS, TABLE_STATES, TICKETS, ticket_key
 from catalog_sync.usecases.state.jobs import SyncJob
-from catalog_sync.usecases.state.propagation_documents import ATTRIBUTIONS
-from catalog_sync.usecases.state.published_terms import published_in
+from catalog_sync.usecases.state.terms import terms_requests
+from catalog_sync.usecases.state.terms.propagation_documents import ATTRIBUTIONS
+from catalog_sync.usecases.state.terms.published_terms import published_in
 from catalog_sync.usecases.tables import follow_ups, twins
 from catalog_sync.usecases.tables.batch_context import BatchContext
 from catalog_sync.usecases.tables.memory.claims import Claim, NoRoom, claiming

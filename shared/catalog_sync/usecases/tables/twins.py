@@ -10,7 +10,7 @@ from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state import jobs
 from catalog_sync.usecases.state.documents import TABLE_SUMMARIES, TERMS_REQUESTS
 from catalog_sync.usecases.state.spellings import other_spellings
-from catalog_sync.usecases.state.terms_requests import new_request, queue_pass
+from catalog_sync.usecases.state.terms.terms_requests import new_request, queue_pass
 
 _RECHECK_SECONDS = 5
 

@@ -4,11 +4,12 @@ from catalog_sync.ports.errors import Unknown
 from catalog_sync.rules.model.table_state import AuditContext
 from catalog_sync.rules.terms.nodes import node_of
 from catalog_sync.usecases.services import Services
-from catalog_sync.usecases.state import audit, terms_requests
+from catalog_sync.usecases.state import audit
 from catalog_sync.usecases.state.control import read_control
 from catalog_sync.usecases.state.documents import TERMS_REQUESTS
-from catalog_sync.usecases.state.propagation_documents import EDGES, edge_key
-from catalog_sync.usecases.state.repository import until_uncontended
+from catalog_sync.usecases.state.storage.repository import until_uncontended
+from catalog_sync.usecases.state.terms import terms_requests
+from catalog_sync.usecases.state.terms.propagation_documents import EDGES, edge_key
 
 
 def drop_edge(services: Services, upstream: str, downstream: str, caller: str) -> None:

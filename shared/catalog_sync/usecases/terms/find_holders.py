@@ -12,7 +12,7 @@ from catalog_sync.usecases.scheduling.time_slice import TimeSlice
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state import lookups
 from catalog_sync.usecases.state.documents import TABLE_STATES, TABLE_SUMMARIES, term_tag
-from catalog_sync.usecases.state.propagation_documents import ATTRIBUTIONS, ORIGINS
+from catalog_sync.usecases.state.terms.propagation_documents import ATTRIBUTIONS, ORIGINS
 from catalog_sync.usecases.terms.terms_pass import TermsPass
 
 _HOLDERS_BETWEEN_CHECKS = 100

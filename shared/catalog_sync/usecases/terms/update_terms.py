@@ -20,14 +20,11 @@ from catalog_sync.usecases.scheduling.write_mode import WriteMode
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state import jobs, problems
 from catalog_sync.usecases.state.control import read_control
-from catalog_sync.usecases.state.documents import (
-    TERMS_REQUESTS,
-    LinkInventory,
-)
+from catalog_sync.usecases.state.documents import TERMS_REQUESTS, LinkInventory
 from catalog_sync.usecases.state.jobs import TermsJob
-from catalog_sync.usecases.state.propagation_documents import ATTRIBUTIONS, PROPAGATION_LEASE
-from catalog_sync.usecases.state.published_terms import published_in
 from catalog_sync.usecases.state.spellings import Spellings
+from catalog_sync.usecases.state.terms.propagation_documents import ATTRIBUTIONS, PROPAGATION_LEASE
+from catalog_sync.usecases.state.terms.published_terms import published_in
 from catalog_sync.usecases.terms import find_holders
 from catalog_sync.usecases.terms.glossary.publish_terms import GLOSSARY_OWNER, publish_terms
 from catalog_sync.usecases.terms.propagation.propagate import propagate, retract_everything

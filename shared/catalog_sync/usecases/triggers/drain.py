@@ -10,7 +10,7 @@ from catalog_sync.usecases.state import jobs, lookups
 from catalog_sync.usecases.state.control import read_control
 from catalog_sync.usecases.state.documents import Waiting
 from catalog_sync.usecases.state.jobs import DrainJob, Job
-from catalog_sync.usecases.state.repository import Stored
+from catalog_sync.usecases.state.storage.repository import Stored
 
 PROBES = 3
 RELEASED_AT_ONCE = 500

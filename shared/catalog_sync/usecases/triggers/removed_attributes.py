@@ -10,9 +10,10 @@ from catalog_sync.rules.config.resolved import ResolvedConfig
 from catalog_sync.rules.model.collibra import DEFINITION_ATTRIBUTE, DESCRIPTION_ATTRIBUTE, Named
 from catalog_sync.usecases.runs.repair import start_repair
 from catalog_sync.usecases.services import Services
-from catalog_sync.usecases.state import jobs, terms_requests
+from catalog_sync.usecases.state import jobs
 from catalog_sync.usecases.state.checkpoint import Removals
 from catalog_sync.usecases.state.documents import TABLE_ATTRIBUTES, UNTAGGED_ATTRIBUTES
+from catalog_sync.usecases.state.terms import terms_requests
 from catalog_sync.usecases.tables.memory.widths import Widths
 
 MAX_SECOND_LOOKS = 10_000

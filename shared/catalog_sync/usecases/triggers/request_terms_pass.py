@@ -7,10 +7,10 @@ from catalog_sync.rules.runs.run import BATCH_TABLES
 from catalog_sync.rules.terms.nodes import can_receive, is_table
 from catalog_sync.rules.terms.term_selection import SelectedTerms
 from catalog_sync.usecases.services import Services
-from catalog_sync.usecases.state import terms_requests
 from catalog_sync.usecases.state.documents import LEASES, TABLE_SUMMARIES, term_tag
 from catalog_sync.usecases.state.jobs import ResolveJob
-from catalog_sync.usecases.state.propagation_documents import (
+from catalog_sync.usecases.state.terms import terms_requests
+from catalog_sync.usecases.state.terms.propagation_documents import (
     LINEAGE_LOCATIONS,
     ORIGINS,
     PROPAGATION_LEASE,

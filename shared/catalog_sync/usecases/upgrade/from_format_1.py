@@ -16,7 +16,8 @@ from catalog_sync.rules.terms.nodes import node_of
 from catalog_sync.rules.terms.origins import Holding, Origin
 from catalog_sync.rules.terms.propagation import Attribution, PropagatedTerm
 from catalog_sync.rules.terms.term_selection import SelectedTerms
-from catalog_sync.usecases.state.propagation_documents import (
+from catalog_sync.usecases.state.storage.repository import Repository
+from catalog_sync.usecases.state.terms.propagation_documents import (
     ATTRIBUTIONS,
     BACKLOG,
     EDGES,
@@ -25,7 +26,6 @@ from catalog_sync.usecases.state.propagation_documents import (
     Backlog,
     edge_key,
 )
-from catalog_sync.usecases.state.repository import Repository
 
 _ONLY_SOURCE = "google"
 _ATTRIBUTIONS_PER_READ = 400

@@ -13,8 +13,8 @@ from catalog_sync.ports.errors import STORE, Contended, Unavailable
 from catalog_sync.ports.store import ABSENT, FORMAT, Store, Write
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state.documents import CONTROL, LEASES
-from catalog_sync.usecases.state.propagation_documents import PROPAGATION_LEASE
-from catalog_sync.usecases.state.repository import Repository
+from catalog_sync.usecases.state.storage.repository import Repository
+from catalog_sync.usecases.state.terms.propagation_documents import PROPAGATION_LEASE
 from catalog_sync.usecases.upgrade import from_format_1
 
 WRITES_PER_COMMIT = 400

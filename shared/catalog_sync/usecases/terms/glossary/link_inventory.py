@@ -17,7 +17,7 @@ from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.shard_groups import ShardGroups
 from catalog_sync.usecases.state import problems
 from catalog_sync.usecases.state.documents import LINK_INVENTORIES, LinkInventory
-from catalog_sync.usecases.state.published_terms import published_in
+from catalog_sync.usecases.state.terms.published_terms import published_in
 from catalog_sync.usecases.terms.glossary.link_locations import (
     LOOKUP_OWNER,
     link_locations,

@@ -7,9 +7,10 @@ from catalog_sync.rules.runs.run import SCRATCH_SECONDS
 from catalog_sync.rules.terms import glossary
 from catalog_sync.rules.terms.glossary import Contents, Published
 from catalog_sync.usecases.services import Services
-from catalog_sync.usecases.state import problems, terms_requests
+from catalog_sync.usecases.state import problems
 from catalog_sync.usecases.state.documents import PLANNED_GLOSSARIES, PUBLISHED, PlannedGlossary
-from catalog_sync.usecases.state.published_terms import published_in
+from catalog_sync.usecases.state.terms import terms_requests
+from catalog_sync.usecases.state.terms.published_terms import published_in
 from catalog_sync.usecases.terms.glossary.edit_glossary import Editor
 from catalog_sync.usecases.terms.terms_pass import TermsPass
 

@@ -8,8 +8,8 @@ from catalog_sync.rules.terms.propagation import Arriving, Attribution, arrivals
 from catalog_sync.rules.terms.term_selection import Selection
 from catalog_sync.usecases.scheduling.continue_later import Interrupted
 from catalog_sync.usecases.state.documents import term_tag
-from catalog_sync.usecases.terms.propagation.explore_lineage import Explorer
-from catalog_sync.usecases.terms.propagation.forgotten_tables import NODES_PER_SEARCH
+from catalog_sync.usecases.terms.propagation.lineage.explore_lineage import Explorer
+from catalog_sync.usecases.terms.propagation.lineage.forgotten_tables import NODES_PER_SEARCH
 from catalog_sync.usecases.terms.propagation.propagation_state import PropagationState
 from catalog_sync.usecases.terms.terms_pass import TermsPass
 

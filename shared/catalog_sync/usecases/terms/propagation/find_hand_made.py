@@ -9,8 +9,9 @@ from catalog_sync.rules.planning import plan_links
 from catalog_sync.rules.terms.glossary import own_id
 from catalog_sync.rules.terms.nodes import is_table
 from catalog_sync.usecases.shard_groups import ShardGroups
-from catalog_sync.usecases.state import problems, terms_requests
+from catalog_sync.usecases.state import problems
 from catalog_sync.usecases.state.documents import LinkInventory
+from catalog_sync.usecases.state.terms import terms_requests
 from catalog_sync.usecases.terms.glossary.publish_terms import read_glossary
 from catalog_sync.usecases.terms.propagation.propagation_state import PropagationState
 from catalog_sync.usecases.terms.terms_pass import TermsPass

@@ -12,13 +12,13 @@ from catalog_sync.rules.model.refs import groups_of
 from catalog_sync.rules.terms.propagation import Attribution
 from catalog_sync.rules.terms.term_selection import SelectedTerms
 from catalog_sync.usecases.state.documents import LinkInventory, term_tag
-from catalog_sync.usecases.state.propagation_documents import HAS_PROBLEMS
+from catalog_sync.usecases.state.terms.propagation_documents import HAS_PROBLEMS
 from catalog_sync.usecases.terms.propagation.attribute import Reattribution, attribute
 from catalog_sync.usecases.terms.propagation.check_origins import OriginChecker
-from catalog_sync.usecases.terms.propagation.explore_lineage import Explorer
 from catalog_sync.usecases.terms.propagation.find_hand_made import find_hand_made
 from catalog_sync.usecases.terms.propagation.find_origins import OriginFinder
-from catalog_sync.usecases.terms.propagation.follow_renames import follow_renames
+from catalog_sync.usecases.terms.propagation.lineage.explore_lineage import Explorer
+from catalog_sync.usecases.terms.propagation.lineage.follow_renames import follow_renames
 from catalog_sync.usecases.terms.propagation.propagation_state import PropagationState
 from catalog_sync.usecases.terms.propagation.select_terms import select_terms
 from catalog_sync.usecases.terms.terms_pass import TermsPass

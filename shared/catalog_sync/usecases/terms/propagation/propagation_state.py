@@ -15,7 +15,8 @@ from catalog_sync.rules.model.refs import TableRef
 from catalog_sync.rules.terms.origins import Origin
 from catalog_sync.rules.terms.term_selection import SelectedTerms
 from catalog_sync.usecases.scheduling.continue_later import Interrupted
-from catalog_sync.usecases.state.propagation_documents import (
+from catalog_sync.usecases.state.storage.working_copy import WorkingCopy
+from catalog_sync.usecases.state.terms.propagation_documents import (
     ATTRIBUTIONS,
     BACKLOG,
     LINEAGE_LOCATIONS,
@@ -25,8 +26,7 @@ from catalog_sync.usecases.state.propagation_documents import (
     Backlog,
     LineageLocations,
 )
-from catalog_sync.usecases.state.working_copy import WorkingCopy
-from catalog_sync.usecases.terms.propagation.stored_lineage import StoredLineage
+from catalog_sync.usecases.terms.propagation.lineage.stored_lineage import StoredLineage
 from catalog_sync.usecases.terms.terms_pass import TermsPass
 
 _WRITES_PER_COMMIT = 500

@@ -4,7 +4,7 @@ from catalog_sync.parallel import in_chunks
 from catalog_sync.rules.runs.run import BATCH_TABLES
 from catalog_sync.usecases.state import jobs
 from catalog_sync.usecases.state.documents import RUNS, TABLE_STATES
-from catalog_sync.usecases.state.propagation_documents import Backlog
+from catalog_sync.usecases.state.terms.propagation_documents import Backlog
 from catalog_sync.usecases.terms.propagation.propagate import Propagated
 from catalog_sync.usecases.terms.terms_pass import TermsPass
 

@@ -10,7 +10,7 @@ from pydantic import Field, TypeAdapter
 from catalog_sync.ports.errors import Invalid
 from catalog_sync.ports.store import Cursor
 from catalog_sync.usecases.services import Services
-from catalog_sync.usecases.state.repository import Query
+from catalog_sync.usecases.state.storage.repository import Query
 
 T = TypeVar("T")
 Position = Cursor | None

@@ -7,8 +7,8 @@ from catalog_sync.ports.store import ABSENT, Store, Write
 from catalog_sync.rules.terms.graph import Ends, Graph, KnownEdge
 from catalog_sync.usecases.state import lookups
 from catalog_sync.usecases.state.documents import table_tag
-from catalog_sync.usecases.state.propagation_documents import EDGES
-from catalog_sync.usecases.state.repository import Stored
+from catalog_sync.usecases.state.storage.repository import Stored
+from catalog_sync.usecases.state.terms.propagation_documents import EDGES
 
 _NODES_PER_QUERY = 600
 

@@ -8,7 +8,7 @@ from catalog_sync.rules.terms.origins import Origin
 from catalog_sync.rules.terms.propagation import Attribution
 from catalog_sync.rules.terms.term_selection import SelectedTerms
 from catalog_sync.usecases.state.documents import beneath, table_tag, term_tag
-from catalog_sync.usecases.state.repository import Repository
+from catalog_sync.usecases.state.storage.repository import Repository
 
 PROPAGATION_LEASE = "propagation"
 """Held by whoever writes these documents. Only an edge is ever written without it, when a user drops it."""

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from catalog_sync.rules.model.edits.history import Sign
 from catalog_sync.rules.model.google import Table
-from catalog_sync.rules.model.history import Sign
 from catalog_sync.rules.model.table_state import TableState
 
 RECREATED_LATELY_SECONDS = 3600

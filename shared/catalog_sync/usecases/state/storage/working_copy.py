@@ -5,7 +5,7 @@ from typing import Generic, TypeVar
 
 from catalog_sync.parallel import in_chunks
 from catalog_sync.ports.store import Store, Write
-from catalog_sync.usecases.state.repository import Repository
+from catalog_sync.usecases.state.storage.repository import Repository
 
 T = TypeVar("T")
 

@@ -14,10 +14,10 @@ from catalog_sync.rules.terms.nodes import lineage_name_of, node_of
 from catalog_sync.rules.terms.term_selection import Selection
 from catalog_sync.usecases.scheduling.continue_later import Interrupted
 from catalog_sync.usecases.shard_groups import ShardGroups
-from catalog_sync.usecases.state import terms_requests
-from catalog_sync.usecases.terms.propagation.forgotten_tables import ForgottenTables
-from catalog_sync.usecases.terms.propagation.lineage_names import WithShardGroups
-from catalog_sync.usecases.terms.propagation.locate_lineage import Locator
+from catalog_sync.usecases.state.terms import terms_requests
+from catalog_sync.usecases.terms.propagation.lineage.forgotten_tables import ForgottenTables
+from catalog_sync.usecases.terms.propagation.lineage.lineage_names import WithShardGroups
+from catalog_sync.usecases.terms.propagation.lineage.locate_lineage import Locator
 from catalog_sync.usecases.terms.propagation.propagation_state import PropagationState
 from catalog_sync.usecases.terms.terms_pass import TermsPass
 

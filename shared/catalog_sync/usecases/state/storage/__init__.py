@@ -1,0 +1,1 @@
+"""How any kind of document is read, queried, written and paged."""

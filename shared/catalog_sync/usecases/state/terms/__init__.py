@@ -1,0 +1,1 @@
+"""What the glossary and propagation store, and the requests that start their work."""
