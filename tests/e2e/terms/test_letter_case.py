@@ -93,3 +93,27 @@ def test_of_two_assets_that_differ_only_in_case_one_writes_and_the_other_is_a_pr
     app.repair()
     assert (app.google(IN_GOOGLE)["description"], links(app)) == ("Waits", {IN_GOOGLE: {SECRET}})
     assert kinds(app) == []
+
+
+@pytest.mark.parametrize("pattern", [IN_GOOGLE, "acme>loose"])
+def test_an_exclusion_holds_in_either_spelling(deploy, pattern):
+    world = loose({RAW: {"terms": [SECRET]}, IN_COLLIBRA: described("Curated")}, [[RAW, IN_GOOGLE]])
+    app = support.synced(deploy, world, support.spreading(DESCRIPTION, scope={"exclude": [pattern]}))
+    app.hint(IN_GOOGLE, IN_COLLIBRA)
+    assert (app.google(IN_GOOGLE).get("description"), links(app)) == (None, {"raw": {SECRET}})
+    assert app.get("/v1/explain", path=IN_COLLIBRA)["scope_reason"] == f"Excluded by {pattern!r}."
+
+
+def test_a_direction_holds_in_either_spelling_but_only_where_the_dataset_ignores_case(deploy):
+    overrides = [
+        {"path": path, "direction": "OTHER", "description": "By hand"} for path in (IN_GOOGLE, "acme>sales>RAW")
+    ]
+    world = loose({RAW: described("Raw"), IN_COLLIBRA: described("Curated")})
+    app = support.synced(deploy, world, config(DESCRIPTION, directions={"overrides": overrides}))
+    assert [app.google(table).get("description") for table in (IN_GOOGLE, RAW)] == [None, "Raw"]
+
+
+def test_a_stop_holds_in_collibras_spelling_too(deploy):
+    world = loose({RAW: {"terms": [SECRET]}, IN_COLLIBRA: {}}, [[RAW, IN_GOOGLE], [IN_GOOGLE, MART]])
+    app = support.synced(deploy, world, support.spreading(stop=[{"path": IN_COLLIBRA}]))
+    assert links(app) == {"raw": {SECRET}}

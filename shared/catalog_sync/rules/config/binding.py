@@ -6,6 +6,7 @@ from typing import TypeVar
 from catalog_sync.rules.config import term_settings
 from catalog_sync.rules.config.resolved import Names, ResolvedConfig, Rule, TypeTree
 from catalog_sync.rules.config.schema import Config, MappingNames, MappingSection
+from catalog_sync.rules.config.scope import IgnoresCase
 from catalog_sync.rules.destinations.destination import Destination, NoSuchDestination
 from catalog_sync.rules.destinations.kinds import aspect_types_behind, kind_of
 from catalog_sync.rules.model.collibra import DESCRIPTION_ATTRIBUTE, AssetType, AttributeKind, AttributeType, Named
@@ -29,7 +30,9 @@ def aspect_type_names(config: Config, faulty: Iterable[MappingNames] = ()) -> li
     return aspect_types_behind(targets)
 
 
-def bind(config: Config, version: int, names: Names) -> tuple[ResolvedConfig, list[Mistake]]:
+def bind(
+    config: Config, version: int, names: Names, ignores_case: IgnoresCase | None = None
+) -> tuple[ResolvedConfig, list[Mistake]]:
     """Returns the configuration with its names looked up, and the mistakes that this found.
 
     A destination with a faulty mapping gets no rule at all, or a less specific one would take over its values.
@@ -53,7 +56,7 @@ def bind(config: Config, version: int, names: Names) -> tuple[ResolvedConfig, li
     sound = tuple(rule for rule in rules if rule.target.key not in suspended)
     faults = tuple(f"{mistake.key}: {mistake.message}" for mistake in mistakes)
     routes = TermRoutes(term_settings.routes_of(config, names.pinned), types.terms)
-    return ResolvedConfig(config, version, names, types, sound, faults, routes), mistakes
+    return ResolvedConfig(config, version, names, types, sound, faults, routes, ignores_case), mistakes
 
 
 def unknown_names(faulty: Mapping[int, MappingNames], config: ResolvedConfig) -> Iterator[Mistake]:

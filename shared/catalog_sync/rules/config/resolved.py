@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from catalog_sync.rules.config.schema import Config, SourceName
-from catalog_sync.rules.config.scope import Patterns, Scope
+from catalog_sync.rules.config.scope import IgnoresCase, Patterns, Scope
 from catalog_sync.rules.destinations.destination import Destination
 from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.collibra import (
@@ -122,6 +122,7 @@ class ResolvedConfig:
     faults: tuple[str, ...]
     """Why some mappings are suspended: a name that was right when it was saved is not any more."""
     term_routes: TermRoutes
+    ignores_case: IgnoresCase | None = None
     _by_type: dict[str, tuple[Rule, ...]] = field(default_factory=dict, init=False)
 
     @property
@@ -130,7 +131,7 @@ class ResolvedConfig:
 
     @cached_property
     def scope(self) -> Scope:
-        return Scope(self.document.scope.include, self.document.scope.exclude)
+        return Scope(self.document.scope.include, self.document.scope.exclude, self.ignores_case)
 
     def may_write(self, table: str) -> bool:
         """An entry outside BigQuery has no path, so the scope governs the assets whose external IDs name it."""
@@ -180,7 +181,7 @@ class ResolvedConfig:
 
     @cached_property
     def _overrides_last_first(self) -> Patterns:
-        return Patterns([each.path for each in reversed(self.document.directions.overrides)])
+        return Patterns([each.path for each in reversed(self.document.directions.overrides)], self.ignores_case)
 
     def direction_at(self, path: str) -> Direction:
         directions = self.document.directions

@@ -2,8 +2,8 @@
 
 import fnmatch
 import re
-from collections.abc import Collection, Sequence
-from functools import cache
+from collections.abc import Callable, Collection, Sequence
+from functools import cache, cached_property
 
 from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.refs import TableRef
@@ -13,6 +13,9 @@ _MAX_BEGINNINGS = 20
 _UNLIKE_DATES = ("20100101", "20991228")
 _ANY_DIGIT = "\0"
 
+IgnoresCase = Callable[[str], bool]
+"""Says whether a path is in a case-insensitive dataset. It is asked only where the answer changes the result."""
+
 
 def _literal_parts(pattern: str) -> list[str]:
     return re.split(r"[*?]", pattern)
@@ -21,8 +24,9 @@ def _literal_parts(pattern: str) -> list[str]:
 class Patterns:
     """A list of patterns. Each covers what it names and everything beneath."""
 
-    def __init__(self, patterns: Sequence[str]) -> None:
+    def __init__(self, patterns: Sequence[str], ignores_case: IgnoresCase | None = None) -> None:
         self.texts = tuple(patterns)
+        self._ignores_case = ignores_case
         by_depth: dict[int, list[int]] = {}
         for index, pattern in enumerate(patterns):
             by_depth.setdefault(pattern.count(paths.SEPARATOR) + 1, []).append(index)
@@ -38,8 +42,20 @@ class Patterns:
 
     def first_index(self, path: str) -> int | None:
         """Returns the index of the first pattern that covers the path. To cover a group, it must cover any date."""
+        as_spelled = self._first_as_spelled(path)
+        if self._ignores_case and self.texts:
+            in_any_case = self._in_lower_case.first_index(path.lower())
+            if in_any_case != as_spelled and self._ignores_case(path):
+                return in_any_case
+        return as_spelled
+
+    @cached_property
+    def _in_lower_case(self) -> "Patterns":
+        return Patterns([text.lower() for text in self.texts])
+
+    def _first_as_spelled(self, path: str) -> int | None:
         if group := _as_group(path):
-            early, late = (self.first_index(group.prefix + date) for date in _UNLIKE_DATES)
+            early, late = (self._first_as_spelled(group.prefix + date) for date in _UNLIKE_DATES)
             return None if early is None or late is None else max(early, late)
         # Cut to the pattern's depth, both hold as many separators, so no wildcard can swallow one.
         names = paths.levels(path)
@@ -117,9 +133,9 @@ def beginnings(patterns: Sequence[str]) -> set[str]:
 
 
 class Scope:
-    def __init__(self, include: Sequence[str], exclude: Sequence[str]) -> None:
+    def __init__(self, include: Sequence[str], exclude: Sequence[str], ignores_case: IgnoresCase | None = None) -> None:
         self._include = Patterns(include)
-        self._exclude = Patterns(exclude)
+        self._exclude = Patterns(exclude, ignores_case)
 
     def __contains__(self, path: str) -> bool:
         return not self._exclude.cover(path) and (not self._include.texts or self._including(path) is not None)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from catalog_sync.rules.config.schema import DEFAULT_TARGET_TERM, PropagationSection
-from catalog_sync.rules.config.scope import Patterns
+from catalog_sync.rules.config.scope import IgnoresCase, Patterns
 from catalog_sync.rules.model.collibra import RelationType, Term
 from catalog_sync.rules.model.mistakes import Mistake, Place, suggestion
 from catalog_sync.rules.terms.glossary import label
@@ -101,8 +101,15 @@ def with_missing(
 
 
 class Selection:
-    def __init__(self, section: PropagationSection, pinned: Mapping[str, str], terms: Mapping[str, Term]) -> None:
+    def __init__(
+        self,
+        section: PropagationSection,
+        pinned: Mapping[str, str],
+        terms: Mapping[str, Term],
+        ignores_case: IgnoresCase | None = None,
+    ) -> None:
         self.section = section
+        self._ignores_case = ignores_case
         self._pinned = pinned
         self._members: dict[str, set[str]] = defaultdict(set)
         self._heirs: dict[str, list[str]] = defaultdict(list)
@@ -111,7 +118,7 @@ class Selection:
                 self._heirs[parent].append(term.id)
             for key in (term.id, term.domain.id, *(each.id for each in term.communities)):
                 self._members[key].add(term.id)
-        self._all_stops = Patterns([each.path for each in section.stop])
+        self._all_stops = Patterns([each.path for each in section.stop], ignores_case)
         self._targets = section.target_terms or (() if section.term_groups else (DEFAULT_TARGET_TERM,))
 
     def unreadable(self) -> list[str]:
@@ -134,7 +141,8 @@ class Selection:
     def stops_for(self, term_id: str) -> IsStop:
         """A stop is for the very terms and groups that it lists, and not for their heirs."""
         stops = Patterns(
-            [each.path for each in self.section.stop if not each.terms or term_id in self.named(each.terms)]
+            [each.path for each in self.section.stop if not each.terms or term_id in self.named(each.terms)],
+            self._ignores_case,
         )
         return lambda node: bool(stops.texts) and is_table(node) and stops.cover(node)
 

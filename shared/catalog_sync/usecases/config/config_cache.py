@@ -19,6 +19,7 @@ from catalog_sync.rules.model.google import AspectType
 from catalog_sync.rules.model.mistakes import Mistake
 from catalog_sync.rules.model.problems import Problem
 from catalog_sync.rules.runs.run import Run
+from catalog_sync.usecases.config.letter_case import LetterCase
 from catalog_sync.usecases.config.load_names import load_names, with_aspect_types
 from catalog_sync.usecases.config.single_flight import SingleFlight
 from catalog_sync.usecases.services import Services
@@ -70,7 +71,7 @@ def config_for(services: Services, run: Run | None, control: Control, loaded_sin
     if latest and latest[0] == run.id:
         return latest[1]
     draft = DRAFTS.one(services.store, run.id)
-    config, _ = _open(draft.config if draft else None)
+    config, _ = _open(services, draft.config if draft else None)
     cache.draft = run.id, config
     return config
 
@@ -110,7 +111,7 @@ def without_unusable_aspect_types(services: Services, config: ResolvedConfig) ->
     if usable == config.names.aspect_types:
         return config
     _rebound(services, config, fresh)
-    return bind(config.document, config.version, replace(config.names, aspect_types=usable, unreadable=unreadable))[0]
+    return _with_names(config, replace(config.names, aspect_types=usable, unreadable=unreadable))
 
 
 def aspect_type_by_key(
@@ -140,7 +141,7 @@ def _remembered(services: Services, version: int) -> ResolvedConfig:
     with cache.lock:
         config = cache.saved
         if config is None or config.version != version:
-            config, tolerated = _open(CONFIGS.one(services.store, str(version)))
+            config, tolerated = _open(services, CONFIGS.one(services.store, str(version)))
             if tolerated:
                 _report(services, OUTDATED_OWNER, version, [_outdated(version, tolerated)])
             cache.saved = config
@@ -155,7 +156,7 @@ def _remembered_like(services: Services, config: ResolvedConfig) -> ResolvedConf
     return None
 
 
-def _open(saved: SavedConfig | None) -> tuple[ResolvedConfig, list[Mistake]]:
+def _open(services: Services, saved: SavedConfig | None) -> tuple[ResolvedConfig, list[Mistake]]:
     """Returns the configuration, and the mistakes in it that an earlier release accepted."""
     if saved is None:
         return bind(Config(), 0, Names())[0], []
@@ -167,7 +168,12 @@ def _open(saved: SavedConfig | None) -> tuple[ResolvedConfig, list[Mistake]]:
     if reading.mistakes:
         # Going on without a faulty exclude would leak.
         raise Refused(STORE, f"configuration {saved.version} is not valid any more: {reading.mistakes[0].message}")
-    return bind(reading.config, saved.version, saved.names)[0], tolerated
+    ignores_case = services.cache(LetterCase).is_ignored_at
+    return bind(reading.config, saved.version, saved.names, ignores_case)[0], tolerated
+
+
+def _with_names(config: ResolvedConfig, names: Names) -> ResolvedConfig:
+    return bind(config.document, config.version, names, config.ignores_case)[0]
 
 
 def _outdated(version: int, mistakes: Sequence[Mistake]) -> Problem:
@@ -204,8 +210,8 @@ def _rebound(services: Services, config: ResolvedConfig, names: Names) -> Resolv
     with cache.lock:
         remembered = _remembered_like(services, config)
         if remembered is None:
-            return bind(config.document, config.version, names)[0]
-        fresh = bind(config.document, config.version, names.with_newer_of(remembered.names))[0]
+            return _with_names(config, names)
+        fresh = _with_names(config, names.with_newer_of(remembered.names))
         suspended = [Problem("configuration", "", f"A mapping is suspended. {fault}") for fault in fresh.faults]
         _report(services, OWNER, config.version, suspended)
         cache.saved = fresh

@@ -100,7 +100,7 @@ def _routes(
     section = snapshot.config.document.propagation
     if section is None or not term_ids:
         return {}
-    selection = Selection(section, snapshot.config.names.pinned, selected.terms)
+    selection = Selection(section, snapshot.config.names.pinned, selected.terms, snapshot.config.ignores_case)
     lineage = StoredLineage(services.store)
     node = snapshot.table_state.in_google
     origins = ORIGINS.values(services.store, lineage.above([node]))

@@ -52,7 +52,7 @@ def _terms_without(
 ) -> dict[str, Collection[str]]:
     """The IDs of the terms that each table would get if these assets and terms were gone."""
     terms = {term_id: term for term_id, term in state.selected.terms.items() if term_id not in gone}
-    selection = Selection(section, config.names.pinned, terms)
+    selection = Selection(section, config.names.pinned, terms, config.ignores_case)
     selected = selection.selected()
     held = {}
     for table, origin in state.origins.all().items():

@@ -26,7 +26,7 @@ def select_terms(
         stage.forbid_retraction(_why_unreadable(stage, section, unreadable))
         purge = ()
     terms = term_selection.with_missing(stage.terms, remembered, purge)
-    selection = Selection(section, pinned, terms)
+    selection = Selection(section, pinned, terms, stage.config.ignores_case)
 
     before = state.selected
     candidates = {term_id: replace(terms[term_id], definition="") for term_id in selection.candidates()}
