@@ -5,6 +5,7 @@ Google's own tools end it in a suffix, and the bare prefix, such as `events_`, i
 """
 
 import threading
+from collections.abc import Iterable
 from contextlib import suppress
 
 from cachetools import TTLCache
@@ -41,6 +42,15 @@ class ShardGroups:
         except Absent:
             return False
         return True
+
+    def as_google_spells(self, group: TableRef, shards: Iterable[str]) -> TableRef:
+        """The catalog knows only one spelling, which BigQuery tells for any shard of a case-insensitive dataset."""
+        bigquery = self._services.bigquery
+        if bigquery.dataset(group.dataset).is_case_insensitive:
+            for shard in sorted(set(shards) - {group.path}, reverse=True):
+                with suppress(Absent):
+                    return bigquery.read(shard).ref.group or group
+        return group
 
     def columns(self, table: str) -> set[str]:
         """Returns any table's columns in lower case, with "" for the table itself.

@@ -5,7 +5,7 @@ import pytest
 from tests.e2e.deployment import writes
 from tests.e2e.estates import DESCRIPTION, GLOSSARY, STATUS, TERMS, config, estate, governance
 from tests.e2e.terms import support
-from tests.e2e.terms.support import PHONE, SECRET, kinds, links
+from tests.e2e.terms.support import EMAIL, PHONE, SECRET, kinds, links
 
 RAW = "acme>sales>raw"
 MART = "acme>sales>mart"
@@ -117,3 +117,55 @@ def test_a_stop_holds_in_collibras_spelling_too(deploy):
     world = loose({RAW: {"terms": [SECRET]}, IN_COLLIBRA: {}}, [[RAW, IN_GOOGLE], [IN_GOOGLE, MART]])
     app = support.synced(deploy, world, support.spreading(stop=[{"path": IN_COLLIBRA}]))
     assert links(app) == {"raw": {SECRET}}
+
+
+@pytest.mark.parametrize("newcomer", [IN_GOOGLE, "acme>loose>ORDERS"])
+def test_a_retraction_restores_the_original_text_after_one_spelling_took_over_from_another(deploy, newcomer):
+    app = deploy(loose({IN_COLLIBRA: described("First")}), config(DESCRIPTION))
+    app.edit_google(IN_GOOGLE, {"description": "Original"}, announce=False)
+    app.sync()
+    app.edit_asset(newcomer, described("Second"))
+    app.repair()
+    assert app.google(IN_GOOGLE)["description"] == "Second"
+
+    app.edit_asset(newcomer, None)
+    app.sync(force=True)
+    app.run_for(10)
+    assert app.google(IN_GOOGLE)["description"] == "First"
+
+    app.save({})
+    app.sync(retract=True)
+    assert app.google(IN_GOOGLE)["description"] == "Original"
+
+
+@pytest.mark.parametrize(
+    ("mappings", "twins"),
+    [((), {}), ((TERMS, DESCRIPTION), {}), ((DESCRIPTION,), {"acme>loose>ORDERS": described("B")})],
+)
+def test_the_plan_before_the_first_sync_is_what_that_sync_does(deploy, mappings, twins):
+    world = loose({RAW: {"terms": [SECRET]}, IN_COLLIBRA: described("A")} | twins, [[RAW, IN_GOOGLE]])
+    app = deploy(world, support.spreading(*mappings, scope={"include": ["acme>loose"]}))
+    planned = support.lines(each for each in app.plan() if each["path"].startswith("acme>"))
+    app.sync()
+    app.run_for(10)
+    assert links(app) == {IN_GOOGLE: {SECRET}}
+    assert planned == support.lines(each for each in app.changes() if each["path"].startswith("acme>"))
+
+
+def test_a_shard_group_gets_its_values_and_passes_terms_on_under_another_spelling(deploy):
+    group, node, shard = "acme>Loose>Events_*", "bigquery:sharded:acme.Loose.Events_", "acme>loose>events_20240101"
+    world = loose({RAW: {"terms": [SECRET]}, shard: described("A", terms=[EMAIL])}, [[RAW, node], [node, MART]])
+    world["google"] |= {group: {}, "acme>Loose>Events_20240101": {}}
+    app = deploy(world, support.spreading(STATUS))
+    planned = support.lines(each for each in app.plan() if each["path"].startswith("acme>"))
+    app.sync()
+    app.run_for(10)
+    assert governance(app.google(group)) == {"status": "Accepted"}
+    assert links(app) == {"raw": {SECRET}, group: {SECRET, EMAIL}, "mart": {SECRET, EMAIL}}
+    assert planned == support.lines(each for each in app.changes() if each["path"].startswith("acme>"))
+    assert kinds(app) == []
+    assert_at_rest(app)
+
+    support.assign(app, RAW)
+    support.assign(app, shard)
+    assert links(app) == {}

@@ -169,6 +169,17 @@ def stand_aside(snapshot: TableSnapshot) -> None:
         table_state.spelling = spelling
 
 
+def inherit(heir: TableState, former: TableState) -> None:
+    """Passes what we wrote under one spelling on to another, so that a retraction can still put the originals back."""
+    for slot, earlier in former.values.items():
+        agreed = heir.values.setdefault(slot, earlier)
+        if agreed.original == earlier.google:
+            # The heir wrote first, and took our text for somebody else's.
+            agreed.original = earlier.original
+    heir.labels = former.labels | heir.labels
+    heir.intents += [intent for intent in former.intents if intent not in heir.intents]
+
+
 def round_off(snapshot: TableSnapshot) -> None:
     """Ends every sync, however far it got. A table that was due is kept for the repair; a retracted one is dropped."""
     table_state = snapshot.table_state

@@ -97,6 +97,10 @@ class Ticket:
     missing: list[Missing] = field(default_factory=list)
     unread: bool = False
     """Collibra could not be read for it."""
+    spelling: str = ""
+    """Google's, where the terms stage has found that it differs."""
+    namesakes: tuple[str, ...] = ()
+    """The tables in Collibra whose paths differ from this one's only in letter case."""
 
 
 def in_batches(widths: Iterable[tuple[str, int]]) -> Iterator[tuple[str, ...]]:

@@ -10,7 +10,7 @@ from catalog_sync.rules.config.schema import BIGQUERY_ISSUER, CATALOG_ISSUER
 from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.directions import Direction
 from catalog_sync.rules.model.problems import Listed
-from catalog_sync.rules.model.refs import ColumnRef
+from catalog_sync.rules.model.refs import ColumnRef, TableRef
 from catalog_sync.rules.model.table_state import Conflict, TableState
 from catalog_sync.rules.planning.plan import Plan, make_plan
 from catalog_sync.rules.planning.snapshot import SyncOptions, TableSnapshot
@@ -21,7 +21,6 @@ from catalog_sync.usecases.config import config_cache
 from catalog_sync.usecases.external_ids import ShownExternalId
 from catalog_sync.usecases.queries.explain_terms import ExplainedTerm, explain_terms
 from catalog_sync.usecases.services import Services
-from catalog_sync.usecases.shard_groups import ShardGroups
 from catalog_sync.usecases.state import audit, problems
 from catalog_sync.usecases.state.audit import AuditLine
 from catalog_sync.usecases.state.control import read_control
@@ -111,7 +110,7 @@ def _read_both_sides(
 ) -> _Findings:
     propagated = attribution.terms if attribution else ()
     if table_state.ref.is_group:
-        propagated = propagated_to_group(services, table_state.ref)
+        propagated = propagated_to_group(services, TableRef.parse(table_state.in_google))
     options = SyncOptions(describe_datasets=services.settings.dataset_descriptions)
     published = published_in(services, config.glossary)
     found = _Findings(
@@ -152,7 +151,7 @@ def _read_google(services: Services, found: _Findings) -> None:
     snapshot = reader.at_google()
     # A sync skips what it has nothing to write to, but somebody may have typed a value there.
     if snapshot.ref.is_group and not snapshot.observed.entry_name:
-        entry_name = services.cache(ShardGroups).entry_name(snapshot.ref)
+        entry_name = reader.entry_name_of_group()
         location = services.bigquery.location(snapshot.ref.dataset)
         snapshot = replace(snapshot, observed=replace(snapshot.observed, location=location, entry_name=entry_name))
     elif not snapshot.observed.table and not snapshot.ref.is_only_in_catalog:

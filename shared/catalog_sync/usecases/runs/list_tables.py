@@ -57,12 +57,13 @@ def list_tables(services: Services, config: ResolvedConfig, run: Run, time_slice
                 _list_collibra(services, config, time_slice, listing, notes)
             if config.document.uses_terms:
                 time_slice.require_fresh()
-            terms = update_terms_for_run(services, config, run, time_slice, inventory, notes)
+            terms = update_terms_for_run(services, config, run, time_slice, inventory, notes, listed=listing.widths)
         except (Interrupted, Throttled):
             _keep_for_next_slice(services, run, time_slice, listing)
             raise
 
     tickets = {table: Ticket(run.id, table, width) for table, width in listing.widths.items()}
+    _note_namesakes(tickets)
     others = set(terms.receivers)
     if takes_collibras:
         others |= _named_by_external_ids(services, config)
@@ -75,6 +76,7 @@ def list_tables(services: Services, config: ResolvedConfig, run: Run, time_slice
     add_groups(services, config, run, time_slice, tickets)
     for ticket in tickets.values():
         ticket.propagated = terms.planned_for(ticket.table)
+        ticket.spelling = terms.spellings.get(ticket.table, "")
     issue(services, tickets.values(), time_slice)
 
     remark = ""
@@ -90,6 +92,14 @@ def list_tables(services: Services, config: ResolvedConfig, run: Run, time_slice
         return replace(latest, phase="syncing", missing=tuple(terms.missing), failure=terms.failure, remark=remark)
 
     return lifecycle.update_run(services, run.id, start_syncing)
+
+
+def _note_namesakes(listed: dict[str, Ticket]) -> None:
+    by_lower_case: dict[str, list[str]] = {}
+    for table in listed:
+        by_lower_case.setdefault(table.lower(), []).append(table)
+    for table, ticket in listed.items():
+        ticket.namesakes = tuple(other for other in by_lower_case[table.lower()] if other != table)
 
 
 def _add_known_tables(

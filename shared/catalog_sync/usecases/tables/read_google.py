@@ -8,6 +8,7 @@ from catalog_sync.rules.model.edits import authorship
 from catalog_sync.rules.model.edits.authorship import Authorship
 from catalog_sync.rules.model.google import AspectType
 from catalog_sync.rules.model.observed import ObservedState
+from catalog_sync.rules.model.refs import TableRef
 from catalog_sync.rules.planning import needed_reads, plan_links, remembering
 from catalog_sync.rules.planning.snapshot import TableSnapshot
 from catalog_sync.usecases.config import config_cache
@@ -98,7 +99,7 @@ class GoogleReader:
 
     def notice_group(self) -> None:
         """A table without an entry is a shard if the catalog has one for its group. Otherwise its own is late."""
-        group = self.snapshot.ref.group if self.entry_absent else None
+        group = TableRef.parse(self.snapshot.table_state.in_google).group if self.entry_absent else None
         try:
             if group is None or not self._services.cache(ShardGroups).exists(group):
                 return
@@ -151,7 +152,7 @@ class GoogleReader:
         elif ref.fault:
             raise Absent(BIGQUERY, ref.fault)
         elif ref.is_group:
-            entry_name = self._services.cache(ShardGroups).entry_name(ref)
+            entry_name = self.entry_name_of_group()
             observed = ObservedState(self._services.bigquery.location(ref.dataset), entry_name)
         elif needs_table or table_state.spelling:
             table = self._services.bigquery.read(path)
@@ -165,6 +166,20 @@ class GoogleReader:
         table_state.location = observed.location
         self._observe(observed)
         self.aspect_types = self._needed_aspect_types()
+
+    def entry_name_of_group(self) -> str:
+        groups = self._services.cache(ShardGroups)
+        table_state = self.snapshot.table_state
+        in_google = TableRef.parse(table_state.in_google)
+        try:
+            return groups.entry_name(in_google)
+        except Absent:
+            shards = [feeding.shard for feeding in self.snapshot.assets.live]
+            respelled = groups.as_google_spells(in_google, shards)
+            if respelled == in_google:
+                raise
+        table_state.notice_spelling(respelled.path)
+        return groups.entry_name(respelled)
 
     def _needed_aspect_types(self) -> dict[str, AspectType]:
         snapshot = self.snapshot

@@ -240,8 +240,8 @@ def _propagated(
         for table, work in units_of_work.items():
             if attribution := attributions.get(work.table_state.in_google) or attributions.get(table):
                 terms[table] = attribution.terms
-        for table in units_of_work:
-            if (ref := TableRef.parse(table)).is_group:
+        for table, work in units_of_work.items():
+            if (ref := TableRef.parse(work.table_state.in_google)).is_group:
                 terms[table] = propagated_to_group(services, ref)
     for table, work in units_of_work.items():
         if work.ticket and work.ticket.propagated is not None:

@@ -40,6 +40,7 @@ log = structlog.get_logger()
 
 RECHECK_SECONDS = (60, 600)
 _CATALOG_CATCHES_UP_SECONDS = 3600
+_WRITER_IS_BUSY_SECONDS = 1
 # The retry may run in another process, which has yet to reload the aspect type.
 _SECOND_OPINIONS = 2
 _MAY_BE_AN_OLD_TEMPLATE = ("value_does_not_fit", "required_field")
@@ -78,6 +79,8 @@ class _TableSync:
 
     def run(self) -> Outcome:
         remembering.follow_renamed_table(self._reader.snapshot)
+        if self._work.ticket and not self._table_state.spelling:
+            self._table_state.notice_spelling(self._work.ticket.spelling)
         try:
             if self._batch.is_overdue(self._now()):
                 self._outcome.postpone(self._batch.job)
@@ -135,9 +138,13 @@ class _TableSync:
         snapshot = self._reader.snapshot
         if not self._table_state.spelling and snapshot.table not in self._batch.spelled_otherwise:
             return False
-        writer = twins.writer_of(self._services, snapshot)
+        ticket = self._work.ticket
+        writer = twins.writer_of(self._services, snapshot, ticket.namesakes if ticket else ())
         if writer == snapshot.table:
             return False
+        if not self._batch.mode.is_rehearsal and not twins.hand_over(self._services, self._table_state, writer):
+            self._outcome.postponed = _WRITER_IS_BUSY_SECONDS
+            return True
         self._work.note_conflicts([], self._batch.why)
         remembering.stand_aside(snapshot)
         self._outcome.unchecked = frozenset()

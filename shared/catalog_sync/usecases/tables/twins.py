@@ -3,12 +3,17 @@
 It is Google's own spelling if Collibra has assets under that, and otherwise the first in order that has assets.
 """
 
+from collections.abc import Collection
+
 from catalog_sync.rules.model.collibra import Needs
 from catalog_sync.rules.model.problems import Problem
+from catalog_sync.rules.model.table_state import TableState
+from catalog_sync.rules.planning import remembering
 from catalog_sync.rules.planning.snapshot import TableSnapshot
+from catalog_sync.usecases.scheduling.leases import leasing
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state import jobs
-from catalog_sync.usecases.state.documents import TABLE_SUMMARIES, TERMS_REQUESTS
+from catalog_sync.usecases.state.documents import TABLE_STATES, TABLE_SUMMARIES, TERMS_REQUESTS
 from catalog_sync.usecases.state.spellings import other_spellings
 from catalog_sync.usecases.state.terms.terms_requests import new_request, queue_pass
 
@@ -21,8 +26,8 @@ def spelled_otherwise(services: Services, snapshots: list[TableSnapshot]) -> fro
     return frozenset(other.spelling for other in other_spellings(services.store, tables))
 
 
-def writer_of(services: Services, snapshot: TableSnapshot) -> str:
-    """Returns the spelling under which the snapshot's table is synced."""
+def writer_of(services: Services, snapshot: TableSnapshot, namesakes: Collection[str] = ()) -> str:
+    """Returns the spelling under which the snapshot's table is synced. `namesakes` may have no state yet."""
     table_state = snapshot.table_state
     if table_state.spelling and _has_assets_as_google_spells_it(services, snapshot):
         return table_state.spelling
@@ -32,9 +37,24 @@ def writer_of(services: Services, snapshot: TableSnapshot) -> str:
         if not other.absent and _takes_part(snapshot, other.table):
             assets_by_spelling[other.table] = other.width > 0
     if table_state.spelling:
+        assets_by_spelling |= dict.fromkeys(namesakes, True)
         assets_by_spelling[snapshot.table] = _has_assets(snapshot)
     with_assets = [table for table, has_some in assets_by_spelling.items() if has_some]
     return min(with_assets or assets_by_spelling or [snapshot.table])
+
+
+def hand_over(services: Services, table_state: TableState, writer: str) -> bool:
+    """Gives the writer what this spelling has written. Returns False while the writer is busy."""
+    if not (table_state.values or table_state.intents):
+        return True
+    with leasing(services, [writer]) as leases:
+        if writer not in leases:
+            return False
+        heir = TABLE_STATES.one(services.store, writer) or TableState(writer)
+        remembering.inherit(heir, table_state)
+        leases[writer].release([TABLE_STATES.put(heir)])
+    jobs.queue(services, jobs.sync_jobs([writer], "recheck", verify_links=True))
+    return True
 
 
 def twin_problem(table: str, writer: str) -> Problem:

@@ -9,6 +9,7 @@ from catalog_sync.ports.store import Write
 from catalog_sync.rules.config.resolved import ResolvedConfig
 from catalog_sync.rules.model.collibra import Term
 from catalog_sync.rules.model.problems import Problem
+from catalog_sync.rules.model.refs import groups_of
 from catalog_sync.rules.model.table_state import AuditContext
 from catalog_sync.rules.runs.run import CAUSES
 from catalog_sync.rules.terms import term_selection
@@ -29,6 +30,7 @@ class TermsPass:
     requests: Sequence[TermsRequest] = ()
     listed_datasets: Collection[str] = ()
     """Those that the run is about to sync."""
+    listed_tables: Collection[str] = ()
     problems: list[Problem] = field(default_factory=list)
     errors: list[ServiceError] = field(default_factory=list)
     undone: list[TermsRequest] = field(default_factory=list)
@@ -47,6 +49,16 @@ class TermsPass:
     def spellings(self) -> Spellings:
         """Lineage's nodes are spelled as Google does."""
         return Spellings(self.services.store)
+
+    @cached_property
+    def listed_by_lower_case(self) -> dict[str, list[str]]:
+        """A shard is listed under its group's path too."""
+        found: dict[str, list[str]] = {}
+        for table in sorted(self.listed_tables):
+            found.setdefault(table.lower(), []).append(table)
+        for group, shards in groups_of(sorted(self.listed_tables)).items():
+            found.setdefault(group.lower(), []).extend(shards)
+        return found
 
     def is_in_scope(self, node: str) -> bool:
         return any(table in self.config.scope for table in self.spellings.of([node]))

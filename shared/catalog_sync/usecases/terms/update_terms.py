@@ -47,6 +47,8 @@ class TermsOutcome:
     failure: str = ""
     planned: dict[str, tuple[HeldTerm, ...]] | None = None
     """A plan's attributions, which are not stored."""
+    spellings: dict[str, str] = field(default_factory=dict)
+    """Google's spelling of each table that is known to have another."""
 
     def planned_for(self, table: str) -> tuple[HeldTerm, ...] | None:
         if self.planned is None:
@@ -85,6 +87,7 @@ def update_terms_for_run(
     inventory: LinkInventory | None,
     notes: RunNotes,
     purge: Collection[str] = (),
+    listed: Collection[str] = (),
 ) -> TermsOutcome:
     _clear_problems_of_what_is_off(time_slice.mode, config)
     if not config.document.uses_terms and not run.retract:
@@ -93,7 +96,7 @@ def update_terms_for_run(
         if PROPAGATION_LEASE not in leases:
             raise Interrupted("The terms stage is busy")
         time_slice = replace(time_slice, leases=(*time_slice.leases, *leases.values()), run=run)
-        stage = TermsPass(services, config, time_slice, listed_datasets=notes.datasets)
+        stage = TermsPass(services, config, time_slice, listed_datasets=notes.datasets, listed_tables=listed)
         outcome = _pass_for_run(stage, run, inventory, notes.held_terms, purge)
         _use_collibras_spellings(outcome, stage.spellings)
         if not stage.mode.is_rehearsal:
@@ -157,6 +160,7 @@ def _pass_for_run(
 
 
 def _use_collibras_spellings(outcome: TermsOutcome, spellings: Spellings) -> None:
+    outcome.spellings = spellings.in_google
     outcome.receivers = spellings.of(outcome.receivers)
     outcome.changed = outcome.changed | spellings.of(outcome.changed)
     for table, in_google in spellings.in_google.items():

@@ -11,6 +11,7 @@ from catalog_sync.usecases.state.documents import term_tag
 from catalog_sync.usecases.terms.propagation.lineage.explore_lineage import Explorer
 from catalog_sync.usecases.terms.propagation.lineage.forgotten_tables import NODES_PER_SEARCH
 from catalog_sync.usecases.terms.propagation.propagation_state import PropagationState
+from catalog_sync.usecases.terms.propagation.respell import learn_namesakes
 from catalog_sync.usecases.terms.terms_pass import TermsPass
 
 
@@ -48,6 +49,7 @@ def _work_out(stage: TermsPass, state: PropagationState, selection: Selection) -
         roots |= state.origins.all().keys() | state.attributions.all().keys()
     nodes = lineage.below(roots)
     lineage.load_into(nodes)
+    learn_namesakes(stage, nodes)
     feeders = set().union(*map(lineage.graph.feeders_of, nodes)) - nodes
 
     held = {table: origin.term_ids for table, origin in state.origins.values(nodes | feeders).items()}
