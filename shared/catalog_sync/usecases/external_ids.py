@@ -18,7 +18,7 @@ from catalog_sync.usecases.config import config_cache
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state import audit, jobs
 from catalog_sync.usecases.state.control import read_control
-from catalog_sync.usecases.state.documents import EXTERNAL_IDS, TABLE_STATES, identifier_tag
+from catalog_sync.usecases.state.documents import EXTERNAL_IDS, TABLE_STATES, identifier_tag, table_tag
 from catalog_sync.usecases.state.terms import terms_requests
 
 TARGET = "external-id"
@@ -204,3 +204,11 @@ def _sync_soon(services: Services, config: ResolvedConfig, link: ExternalId) -> 
 
 def _bad(key: str, message: str) -> Invalid:
     return Invalid(message, [Mistake((key,), message)])
+
+
+def named_by_external_ids(services: Services, asset_ids: set[str], own_tables: set[str]) -> set[str]:
+    """The tables that the assets' external IDs name."""
+    tags = list(asset_ids)
+    tags += [table_tag("from", table) for table in own_tables]
+    external_ids = EXTERNAL_IDS.find(services.store, tags)
+    return {each.table for each in external_ids if each.table}

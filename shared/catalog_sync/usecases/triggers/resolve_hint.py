@@ -7,11 +7,12 @@ from catalog_sync.rules.model.collibra import TABLE_TYPE, AssetName
 from catalog_sync.rules.model.refs import TableRef, groups_of
 from catalog_sync.rules.runs.run import BATCH_TABLES
 from catalog_sync.usecases.config import config_cache
+from catalog_sync.usecases.external_ids import named_by_external_ids
 from catalog_sync.usecases.scheduling import waiting
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state import jobs
 from catalog_sync.usecases.state.control import read_control
-from catalog_sync.usecases.state.documents import EXTERNAL_IDS, TABLE_SUMMARIES, table_tag
+from catalog_sync.usecases.state.documents import TABLE_SUMMARIES
 from catalog_sync.usecases.state.jobs import ResolveJob, SyncJob
 from catalog_sync.usecases.tables.memory.widths import Widths
 from catalog_sync.usecases.tables.read_shards import shards_in_collibra
@@ -43,7 +44,7 @@ def resolve_hint(services: Services, job: ResolveJob) -> SyncJob | None:
         ids.add(asset.id)
         if table := config.table_of(asset):
             named.add(table)
-    tables = named | _once_fed_by(services, config, ids, assets) | _named_by_external_ids(services, ids, named)
+    tables = named | _once_fed_by(services, config, ids, assets) | named_by_external_ids(services, ids, named)
     groups = TABLE_SUMMARIES.values(services.store, groups_of(tables)).keys()
     if config.document.uses_terms:
         request_terms_pass(services, config, job, assets, tables | groups)
@@ -81,11 +82,3 @@ def _once_fed_by(services: Services, config: ResolvedConfig, asset_ids: set[str]
     for asset_id in without_a_table + unreturned:
         groups.append([asset_id])
     return services.cache(Widths).tables_tagged(groups)
-
-
-def _named_by_external_ids(services: Services, asset_ids: set[str], own_tables: set[str]) -> set[str]:
-    """The tables that the assets' external IDs name."""
-    tags = list(asset_ids)
-    tags += [table_tag("from", table) for table in own_tables]
-    external_ids = EXTERNAL_IDS.find(services.store, tags)
-    return {each.table for each in external_ids if each.table}
