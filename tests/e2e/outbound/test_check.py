@@ -55,3 +55,9 @@ def test_a_large_scope_is_sampled_and_says_so(deploy, monkeypatch):
     verdict = check(deploy(standard_estate(50, columns=1)), config(STATUS))
     assert (verdict["tables_in_scope"], verdict["values"]["tables_read"]) == (50, 20)
     assert verdict["values"]["mappings"][0]["with_value"] == 40
+
+
+def test_rich_text_that_an_editor_has_emptied_is_no_value(deploy):
+    emptied = {"attributes": INGESTED["attributes"] | {"Description": "<p><br></p>"}}
+    [count] = check(deploy(estate(assets={ORDERS: emptied})), config(DESCRIPTION))["values"]["mappings"]
+    assert (count["with_value"], count["with_ingested_description"]) == (0, 1)

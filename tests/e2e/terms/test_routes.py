@@ -204,3 +204,17 @@ def test_a_first_sync_by_routes_makes_a_quarter_of_a_collibra_call_a_table(deplo
 
     assert (len(holders(app, EMAIL)), len(holders(app, CONTACT))) == (60, 60)
     assert calls["collibra.read"] <= 0.25 * 60
+
+
+def test_a_definition_that_an_editor_has_emptied_gives_way_to_the_description(deploy):
+    terms = {PHONE: {"definition": "<p><br></p>", "description": "A number"}}
+    app = synced(deploy, world(held={"a": [PHONE]}, terms=terms), linking())
+    assert in_glossary(app)[PHONE]["description"] == "A number"
+
+
+def test_a_built_in_route_that_is_spelled_out_is_still_that_route(deploy):
+    app = synced(deploy, routed("a b", {"a.x": THROUGH_MAIL}))
+    spelled_out = "BusinessAssetRepresentsDataAsset > DataAttributeRepresentsColumn"
+    app.save(spreading() | {"term_routes": [spelled_out]})
+    edit_attributes(app, {"Mail": {"terms": []}})
+    assert links(app) == {}

@@ -35,6 +35,7 @@ from catalog_sync.rules.model.collibra import (
 )
 from catalog_sync.rules.model.paths import SEPARATOR, is_uuid
 from catalog_sync.rules.model.term_routes import TermRoutes
+from catalog_sync.rules.values.rich_text import is_blank
 
 PREFIXES_PER_QUERY = 100
 
@@ -227,7 +228,7 @@ def _shape_of(needs: Needs, routes: RouteReader | None) -> Shape:
 
 def _term(row: Json, communities: tuple[Named, ...]) -> Term:
     attributes = rows.attributes(row)
-    definitions = [each for each in attributes.get(DEFINITION_ATTRIBUTE, ()) if str(each).strip()]
+    definitions = [each for each in attributes.get(DEFINITION_ATTRIBUTE, ()) if not is_blank(str(each))]
     definitions = definitions or list(attributes.get(DESCRIPTION_ATTRIBUTE, ()))
     definition = "\n\n".join(str(each) for each in definitions)
     domain = rows.named(row["domain"])

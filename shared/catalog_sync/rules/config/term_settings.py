@@ -72,7 +72,8 @@ def pin_routes(
                 found.append((hop, relation_type))
                 pinned[_RELATION + hop.relation] = relation_type.id
             else:
-                nearest = suggestion(hop.relation, [*BUILT_IN_ROUTES, *known])
+                candidates = [*known] if route.is_indirect else [*BUILT_IN_ROUTES, *known]
+                nearest = suggestion(hop.relation, candidates)
                 complaints.append(f"Collibra has no relation type with the public ID {hop.relation!r}.{nearest}")
         complaints = complaints or list(_breaks(found, types))[:1]
         mistakes += [Mistake(("term_routes", index), complaint) for complaint in complaints]

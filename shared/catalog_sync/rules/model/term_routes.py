@@ -7,7 +7,7 @@ REVERSE = "reverse"
 MAX_HOPS = 2
 
 _REPRESENTS = "00000000-0000-0000-0000-000000007038"
-"""BusinessAssetRepresentsDataAsset."""
+_REPRESENTS_PUBLIC_ID = "BusinessAssetRepresentsDataAsset"
 
 
 @dataclass(frozen=True)
@@ -61,6 +61,11 @@ def parse_route(text: str) -> Route:
     hops = tuple(_parse_hop(part) for part in text.split(">"))
     if len(hops) > MAX_HOPS:
         raise ValueError(f"This route has {len(hops)} relation types; the limit is {MAX_HOPS}.")
+    # Stored terms go by their route's name, so a built-in one keeps its name when it is spelled out.
+    by_uuid = tuple(Hop(_REPRESENTS) if hop == Hop(_REPRESENTS_PUBLIC_ID) else hop for hop in hops)
+    for built_in in BUILT_IN_ROUTES.values():
+        if built_in.hops == by_uuid:
+            return built_in
     return Route(" > ".join(map(str, hops)), hops)
 
 

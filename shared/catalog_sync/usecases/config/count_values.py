@@ -11,6 +11,7 @@ from catalog_sync.rules.model.digest import digest
 from catalog_sync.rules.model.refs import ColumnRef, TableRef
 from catalog_sync.rules.planning.desired_values import raw_values
 from catalog_sync.rules.runs.run import BATCH_TABLES
+from catalog_sync.rules.values.rich_text import is_blank
 from catalog_sync.usecases.services import Services
 
 MAX_TABLES = 1000
@@ -111,11 +112,13 @@ def _rules_for(config: ResolvedConfig, asset: Asset) -> list[Rule]:
 
 def _count(count: MappingCount, rule: Rule, asset: Asset, ingested_id: str) -> None:
     count.assets += 1
-    if _is_filled(raw_values(rule, asset)):
+    if _is_filled(raw_values(rule, asset), rule.is_rich_text):
         count.with_value += 1
-    elif rule.source_key == DESCRIPTION_ATTRIBUTE and _is_filled(asset.attributes.get(ingested_id, ())):
+    elif rule.source_key == DESCRIPTION_ATTRIBUTE and _is_filled(asset.attributes.get(ingested_id, ()), is_rich=True):
         count.with_ingested_description += 1
 
 
-def _is_filled(values: Iterable[AttributeValue]) -> bool:
+def _is_filled(values: Iterable[AttributeValue], is_rich: bool) -> bool:
+    if is_rich:
+        return not all(is_blank(str(value)) for value in values)
     return any(str(value).strip() for value in values)
