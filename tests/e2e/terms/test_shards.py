@@ -1,7 +1,11 @@
 """Date-sharded tables: descriptions go to each shard, and aspects and terms to the one entry of their group."""
 
+from collections import Counter
+
 import pytest
 
+from catalog_sync.ports.pacing import current_meter
+from catalog_sync.usecases.tables import read_shards
 from tests.e2e.deployment import writes
 from tests.e2e.estates import CLASSIFICATION, DESCRIPTION, GOVERNANCE, TERMS, config, estate, governance
 from tests.e2e.terms import support
@@ -222,3 +226,30 @@ def test_a_hint_for_one_shard_reads_only_the_shards_that_supply_something(deploy
     assert classification(app) == "Middle"
     # One finds the hint's asset, one reads its shard, and one reads that with the group's suppliers.
     assert calls["collibra.read"] == 3
+
+
+@pytest.mark.parametrize("by", ["plan", "sync", "hint"])
+def test_a_read_of_all_shards_that_outlasts_a_task_goes_on_in_the_next(deploy, monkeypatch, by):
+    shards = [f"acme>ga>events_202301{day:02}" for day in range(1, 21)]
+    assets = {shard: {} for shard in shards} | {shards[0]: classified("Oldest", PHONE), shards[6]: classified("Newer")}
+    app = deploy(export(assets, dict.fromkeys(shards, COLUMNS)), linking(CLASSIFICATION))
+    seconds_by_task = Counter()
+    at_full_speed = read_shards._assets_of
+
+    def slowly(*arguments):
+        seconds_by_task[current_meter.get()] += 70
+        app.clock.skip(70)
+        return at_full_speed(*arguments)
+
+    monkeypatch.setattr(read_shards, "in_batches", lambda widths: [(shard,) for shard, _ in widths])
+    monkeypatch.setattr(read_shards, "_assets_of", slowly)
+
+    if by == "plan":
+        assert {each["new"] for each in app.plan() if each["path"] == GROUP} == {"Newer", PHONE}
+    elif by == "sync":
+        assert app.sync()["state"] == "succeeded"
+    else:
+        app.hint(shards[0])
+    if by != "plan":
+        assert (classification(app), links(app), kinds(app)) == ("Newer", {GROUP: {PHONE}}, [])
+    assert max(seconds_by_task.values()) < 540

@@ -162,6 +162,17 @@ class Refusal:
     at: float = 0
 
 
+@dataclass(frozen=True)
+class Bookmark:
+    """How far an earlier task got with reading all of a group's shards, which go from the newest to the oldest."""
+
+    last_read: str
+    needed: tuple[str, ...]
+    """Those of the shards read that the group needs. The next task reads them again."""
+    supplied: str
+    """A digest of what they supplied."""
+
+
 @dataclass
 class TableState:
     table: str
@@ -206,6 +217,7 @@ class TableState:
     refusal: Refusal | None = None
     spelling: str = ""
     """Google's spelling of the path where that differs, as it may in a case-insensitive dataset."""
+    bookmark: Bookmark | None = None
 
     @property
     def ref(self) -> TableRef:

@@ -7,6 +7,7 @@ from typing import Literal
 from catalog_sync.rules.assets.table_assets import Missing
 from catalog_sync.rules.model.collibra import HeldTerm
 from catalog_sync.rules.model.problems import Problem
+from catalog_sync.rules.model.table_state import Bookmark
 from catalog_sync.rules.reporting.changes import Change
 
 RunKind = Literal["sync", "plan", "repair"]
@@ -101,6 +102,7 @@ class Ticket:
     """Google's, where the terms stage has found that it differs."""
     namesakes: tuple[str, ...] = ()
     """The tables in Collibra whose paths differ from this one's only in letter case."""
+    bookmark: Bookmark | None = None
 
 
 def in_batches(widths: Iterable[tuple[str, int]]) -> Iterator[tuple[str, ...]]:

@@ -168,6 +168,11 @@ def update_run(services: Services, run_id: str, change: Callable[[Run], Run]) ->
     return until_uncontended(attempt)
 
 
+def note_progress(services: Services, run_id: str) -> None:
+    """Tells the watchdog of work that has closed no ticket."""
+    update_run(services, run_id, lambda run: replace(run, slices=run.slices + 1))
+
+
 def end_run(services: Services, run_id: str, state: RunState, message: str = "", caller: str | None = None) -> None:
     run = mark_ended(services, run_id, state, message, caller)
     if run is None or run.dry_run:

@@ -27,6 +27,8 @@ class Outcome:
     may_lag: bool = False
     """Whether the catalog lacks something of a group's that it may never have. It is worth another look."""
     is_shard: bool = False
+    is_half_read: bool = False
+    """Whether it is a group whose shards take several tasks to read."""
     outlived_lease: bool = False
     resolved: Resolved | None = None
     unpublished: set[str] = field(default_factory=set)

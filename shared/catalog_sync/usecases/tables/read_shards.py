@@ -4,6 +4,7 @@ A run reads every shard, a few at a time. Other work reads the shards that it na
 last time, since the rest can add nothing. Only if one of those has stopped supplying are they all read again.
 """
 
+import math
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
@@ -13,13 +14,21 @@ from catalog_sync.ports.errors import Absent
 from catalog_sync.rules.assets.table_assets import FeedingAsset, TableAssets
 from catalog_sync.rules.config.resolved import ResolvedConfig
 from catalog_sync.rules.model.collibra import HeldTerm
+from catalog_sync.rules.model.digest import digest
 from catalog_sync.rules.model.refs import TableRef
-from catalog_sync.rules.model.table_state import TableState
+from catalog_sync.rules.model.table_state import Bookmark, TableState
 from catalog_sync.rules.planning.shards import Suppliers, terms_of_group
 from catalog_sync.rules.runs.run import in_batches
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state import lookups
 from catalog_sync.usecases.tables.read_collibra import read_collibra, trace_group
+
+
+class OutOfTime(Exception):
+    """The read of all shards must go on in another task."""
+
+    def __init__(self, bookmark: Bookmark) -> None:
+        self.bookmark = bookmark
 
 
 def read_shards(
@@ -29,8 +38,13 @@ def read_shards(
     changed: Collection[str] | None,
     purge: Collection[str] = (),
     meanwhile: Callable[[], None] = lambda: None,
+    bookmark: Bookmark | None = None,
+    deadline: float = math.inf,
 ) -> TableAssets:
-    """`changed` are the shards that may have changed since the group's last sync (None: any)."""
+    """`changed` are the shards that may have changed since the group's last sync (None: any).
+
+    A read of all shards starts at the bookmark, and raises OutOfTime with a new one once the deadline has passed.
+    """
     known = {each.asset_id for each in table_state.sources}
     known.update(each.full_name for each in table_state.sources)
 
@@ -41,13 +55,36 @@ def read_shards(
             meanwhile()
         return suppliers
 
+    def supplied_by(suppliers: Suppliers) -> str:
+        return digest(config.version, sorted(suppliers.shards.items()))
+
+    def read_all(widths: dict[str, int]) -> Suppliers:
+        suppliers = Suppliers(config, also_keep=known)
+        if bookmark:
+            unread = {shard: width for shard, width in widths.items() if shard < bookmark.last_read}
+            again = {*bookmark.needed, *(changed or ()), *(each.shard for each in table_state.sources)}
+            so_far = read({shard: widths[shard] for shard in (again & widths.keys()) - unread.keys()})
+            # If the suppliers have changed meanwhile, a shard that was passed over may be needed after all.
+            if supplied_by(so_far) == bookmark.supplied:
+                suppliers = so_far
+                widths = unread
+        last_read = ""
+        for shards in in_batches(sorted(widths.items(), reverse=True)):
+            if last_read and services.clock.now() > deadline:
+                needed = tuple(sorted({feeding.shard for feeding in suppliers.assets}))
+                raise OutOfTime(Bookmark(last_read, needed, supplied_by(suppliers)))
+            suppliers.add(_assets_of(services, config, shards))
+            last_read = shards[-1]
+            meanwhile()
+        return suppliers
+
     found = None
     if changed is not None and table_state.config_version == config.version:
         columns = len({each.column for each in table_state.sources})
         shards = {table_state.table, *changed, *(each.shard for each in table_state.sources)}
         found = read(dict.fromkeys(filter(config.may_write, shards), columns))
     if found is None or found.has_lost_any(table_state.suppliers):
-        found = read(_all_shards(services, config, table_state.ref, meanwhile))
+        found = read_all(_all_shards(services, config, table_state.ref, meanwhile))
 
     assets = trace_group(services, config, table_state, found.assets, purge)
     # This comes after the tracing, which gives assets back the terms that are only missing.

@@ -6,6 +6,7 @@ Every write to a table goes through here, whatever asked for the work.
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from catalog_sync.parallel import in_parallel
 from catalog_sync.ports.errors import Contended
@@ -22,6 +23,7 @@ from catalog_sync.rules.runs.run import Cause, Run, Ticket
 from catalog_sync.usecases.config import config_cache
 from catalog_sync.usecases.scheduling import waiting
 from catalog_sync.usecases.scheduling.leases import Lease
+from catalog_sync.usecases.scheduling.time_slice import SLICE_SECONDS
 from catalog_sync.usecases.scheduling.write_mode import WriteMode, write_mode
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state import jobs, problems
@@ -37,7 +39,7 @@ from catalog_sync.usecases.tables.memory.claims import Claim, NoRoom, claiming
 from catalog_sync.usecases.tables.memory.widths import Widths
 from catalog_sync.usecases.tables.outcome import Outcome
 from catalog_sync.usecases.tables.read_collibra import CollibraRead, read_collibra
-from catalog_sync.usecases.tables.read_shards import propagated_to_group, read_shards
+from catalog_sync.usecases.tables.read_shards import OutOfTime, propagated_to_group, read_shards
 from catalog_sync.usecases.tables.sync_table import sync_table
 from catalog_sync.usecases.tables.unit_of_work import RehearsedUnitOfWork, TableUnitOfWork
 
@@ -92,6 +94,8 @@ def _sync_claimed(
         batch = BatchContext(job, run, mode, audit_context, services.clock.now(), spelled_otherwise)
         outcomes = _sync_tables(services, batch, snapshots, units_of_work)
     busy = [table for table in tables if table not in free]
+    for group in units_of_work.keys() - {snapshot.table for snapshot in snapshots}:
+        outcomes.append(Outcome(group, postponed=0, is_half_read=True))
     follow_ups.follow_up(services, batch, outcomes, busy=busy)
     return outcomes
 
@@ -173,11 +177,7 @@ def _snapshots(
     groups = {table for table, state in table_states.items() if state.ref.is_group and config.may_write(table)}
     others = {table: table_state for table, table_state in table_states.items() if table not in groups}
     read = read_collibra(services, config, others, purge)
-    changed = None if run else job.shards
-    for group in groups:
-        read.by_table[group] = read_shards(
-            services, config, table_states[group], changed, purge.get(group, ()), lambda: _keep_leases(units_of_work)
-        )
+    read.by_table.update(_read_groups(services, config, job, groups, units_of_work))
     _follow_renames(services, config, mode, read)
     propagated = _propagated(services, config, units_of_work)
     published = published_in(services, config.glossary, run)
@@ -187,13 +187,42 @@ def _snapshots(
     )
 
     snapshots = []
-    for table_state in table_states.values():
-        assets = read.by_table[table_state.table]
+    for table, table_state in table_states.items():
+        assets = read.by_table.get(table)
+        if assets is None:
+            continue
         terms = propagated.get(table_state.table, ())
         is_due = _values_are_due(job.cause, table_state, assets) or _has_synced_shard(services, job.cause, assets)
         table_options = replace(options, terms_only=not is_due)
         snapshots.append(TableSnapshot(config, table_state, assets, table_options, terms, published))
     return snapshots
+
+
+def _read_groups(
+    services: Services,
+    config: ResolvedConfig,
+    job: SyncJob,
+    groups: Iterable[str],
+    units_of_work: dict[str, TableUnitOfWork],
+) -> dict[str, TableAssets]:
+    """Leaves out each group whose shards are too many for this task, and stores how far it got."""
+    changed = None if job.run_id else job.shards
+    deadline = services.clock.now() + (0 if job.at_once else SLICE_SECONDS)
+    keep_leases = partial(_keep_leases, units_of_work)
+    found = {}
+    for group in groups:
+        work = units_of_work[group]
+        purge = work.ticket.purge if work.ticket else ()
+        try:
+            found[group] = read_shards(
+                services, config, work.table_state, changed, purge, keep_leases, work.bookmark, deadline
+            )
+        except OutOfTime as stop:
+            with suppress(Contended):
+                work.keep_bookmark(stop.bookmark)
+        else:
+            work.drop_bookmark()
+    return found
 
 
 def _keep_leases(units_of_work: dict[str, TableUnitOfWork]) -> None:

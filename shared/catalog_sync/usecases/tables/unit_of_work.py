@@ -6,7 +6,7 @@ from dataclasses import replace
 from catalog_sync.ports.store import Put, Write
 from catalog_sync.rules.assets.table_assets import Missing
 from catalog_sync.rules.model.problems import ABOUT_TERMS, Kind, Problem
-from catalog_sync.rules.model.table_state import AuditContext, Conflict, Intent, Step, TableState
+from catalog_sync.rules.model.table_state import AuditContext, Bookmark, Conflict, Intent, Step, TableState
 from catalog_sync.rules.planning import intents
 from catalog_sync.rules.reporting import changes
 from catalog_sync.rules.reporting.changes import AuditEntry, Change
@@ -48,6 +48,24 @@ class TableUnitOfWork:
         self._resolution: AuditEntry | None = None
         self._problem_writes: list[Write] = []
         self._news: set[str] = set()
+
+    @property
+    def bookmark(self) -> Bookmark | None:
+        """A run has its own, since it must see every shard afresh."""
+        return self.ticket.bookmark if self.ticket else self.table_state.bookmark
+
+    def keep_bookmark(self, bookmark: Bookmark) -> None:
+        if self.ticket:
+            self.ticket.bookmark = bookmark
+            self._commit_ticket(self.ticket)
+        else:
+            self.table_state.bookmark = bookmark
+            self.lease.commit([TABLE_STATES.put(self.table_state)])
+
+    def drop_bookmark(self) -> None:
+        self.table_state.bookmark = None
+        if self.ticket:
+            self.ticket.bookmark = None
 
     def land(self, steps: Sequence[Step], why: AuditContext, at: float | None = None) -> None:
         self.table_state.land(steps)
@@ -125,6 +143,9 @@ class TableUnitOfWork:
         self.lease.release([*self._writes(), *self._problem_writes])
         self._saved()
 
+    def _commit_ticket(self, ticket: Ticket) -> None:
+        self.lease.commit([ticket_put(self._services, ticket)])
+
     def _audit(self, made: list[Change], why: AuditContext, at: float | None = None) -> None:
         if made:
             self._entries.append(audit.new_entry(self._services, self.table_state.table, why, made, at))
@@ -156,7 +177,10 @@ class TableUnitOfWork:
 
 
 class RehearsedUnitOfWork(TableUnitOfWork):
-    """The unit of work of a dry run, which stores nothing but the finished ticket."""
+    """The unit of work of a dry run, which stores nothing but its ticket."""
+
+    def _commit_ticket(self, ticket: Ticket) -> None:
+        self._services.store.commit([ticket_put(self._services, ticket)])
 
     def _store(self) -> None:
         if self.ticket and self.ticket.state != "pending":

@@ -11,6 +11,7 @@ from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.problems import Problem
 from catalog_sync.usecases.runs import lifecycle
 from catalog_sync.usecases.runs.advance_run import advance_run
+from catalog_sync.usecases.runs.lifecycle import note_progress
 from catalog_sync.usecases.runs.watchdog import watch_run
 from catalog_sync.usecases.scheduling import waiting
 from catalog_sync.usecases.scheduling.continue_later import ContinueLater
@@ -62,6 +63,8 @@ def _run(services: Services, job: Job) -> bool | ContinueLater:
     match job:
         case SyncJob():
             outcomes = sync_batch(services, job)
+            if job.run_id and any(each.is_half_read for each in outcomes):
+                note_progress(services, job.run_id)
             if len(outcomes) < len(job.tables):
                 services.cache(Bursts).note(set(job.tables) - {each.table for each in outcomes})
             if outcomes and all(each.failed for each in outcomes):
