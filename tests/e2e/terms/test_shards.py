@@ -253,3 +253,14 @@ def test_a_read_of_all_shards_that_outlasts_a_task_goes_on_in_the_next(deploy, m
     if by != "plan":
         assert (classification(app), links(app), kinds(app)) == ("Newer", {GROUP: {PHONE}}, [])
     assert max(seconds_by_task.values()) < 540
+
+
+@pytest.mark.parametrize("new_name", ["acme>ga>hits_20240101", "acme>ga>archive"])
+def test_a_shard_that_is_renamed_out_of_its_group_takes_the_groups_edges_along(deploy, new_name):
+    app = synced(deploy, export({OLD: {"terms": [SECRET]}}, {"acme>ga>hits_*": {}}, lineage=[[NODE, REPORT]]))
+
+    support.rename_table(app, OLD, new_name)
+    app.repair()
+
+    found = links(app)
+    assert (found.get(REPORT), found.get(GROUP), kinds(app)) == ({SECRET}, None, [])

@@ -5,7 +5,21 @@ from dataclasses import replace
 from itertools import product
 
 from catalog_sync.rules.assets.table_assets import Rename
+from catalog_sync.rules.model.refs import TableRef
 from catalog_sync.rules.terms.graph import Graph, KnownEdge
+
+
+def with_groups(renames: Iterable[Rename]) -> list[Rename]:
+    """Lineage has a shard's edges under its group's name, so a shard that leaves its group takes those along."""
+    found = []
+    for rename in renames:
+        found.append(rename)
+        old_group = TableRef.parse(rename.old).group
+        new = TableRef.parse(rename.new)
+        successor = new.group or new
+        if old_group and old_group != successor:
+            found.append(Rename(old_group.path, successor.path))
+    return list(dict.fromkeys(found))
 
 
 def copy_edges(graph: Graph, renames: Iterable[Rename]) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from catalog_sync.ports.errors import Refused
 from catalog_sync.rules.assets.table_assets import Rename
 from catalog_sync.rules.model.collibra import Needs
-from catalog_sync.rules.terms.renames import copy_edges
+from catalog_sync.rules.terms.renames import copy_edges, with_groups
 from catalog_sync.usecases.terms.propagation.propagation_state import PropagationState
 from catalog_sync.usecases.terms.propagation.respell import learn_spellings
 from catalog_sync.usecases.terms.terms_pass import TermsPass
@@ -22,7 +22,7 @@ def follow_renames(stage: TermsPass, state: PropagationState, of_origins: Collec
     for candidates in filter(None, rounds):
         found = _moves_among(stage, candidates)
         renames = sorted(set(candidates) - found)
-        in_lineage = _as_google_spells(stage, renames)
+        in_lineage = with_groups(_as_google_spells(stage, renames))
         names = [name for each in in_lineage for name in (each.old, each.new)]
         state.lineage.load_from(names)
         state.lineage.load_into(names)
