@@ -11,6 +11,8 @@ from catalog_sandbox.collibra.rest_parameters import Parameters
 
 
 def as_listed(found: list[Activity], quirks: Quirks, parameters: Parameters) -> list[Activity]:
+    if quirks.others_category_is_empty and parameters.texts("categories"):
+        found = [each for each in found if each.category != "OTHERS"]
     if quirks.imports_are_one_activity and not parameters.text("callId"):
         counts = Counter(each.call_id for each in found)
         one_each = {each.call_id: each for each in found}

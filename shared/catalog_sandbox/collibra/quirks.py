@@ -39,3 +39,5 @@ class Quirks:
     """The activity for a removed attribute holds that attribute's ID, which leads nowhere, and not its asset's."""
     history_filter_refusal: int | None = None
     """The status, such as 400, with which it refuses to filter its history by category."""
+    others_category_is_empty: bool = False
+    """What no category is named for is in none, so any filter by category leaves it out."""

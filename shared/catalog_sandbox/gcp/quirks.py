@@ -23,3 +23,7 @@ class Quirks:
     """So an answer that reaches its limit may be cut at any level."""
     audit_entries_name_no_table: bool = False
     """An audit log entry names only its project."""
+    links_cross_regions: bool = False
+    """A regional glossary's term can be linked to an entry in any location."""
+    data_aspects_are_left_out: bool = False
+    """Only the FULL view lists the key of an aspect whose content is hidden."""

@@ -2,20 +2,25 @@
 
 import time
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 
+import grpc
 import pytest
 from test_utils.retry import RetryResult
 
 from catalog_sandbox.gate import Fault
 from catalog_sandbox.stand_ins import StandIns
 from catalog_sync import wiring
-from catalog_sync.adapters.probes import PROBES
+from catalog_sync.adapters.probes import PROBES, lineage
+from catalog_sync.ports.errors import Refused, TimedOut
 from catalog_sync.ports.probes import Situation
 from catalog_sync.rules.runs.run import Run
 from catalog_sync.settings import Settings
 from tests.contract.clock import FakeClock
 from tests.contract.probes.world import (
     GOVERNANCE,
+    LINKED,
+    NEED_OTHER_MATERIAL,
     ORDERS,
     SCRATCH_ASSET,
     SCRATCH_TABLE,
@@ -75,7 +80,106 @@ def start(tmp_path):
 def test_each_assumption_holds_on_the_stand_ins(rig, name):
     finding = rig.run(name)
 
-    assert finding.verdict == "holds", finding
+    assert finding.verdict == ("not tried" if name in NEED_OTHER_MATERIAL else "holds"), finding
+
+
+def test_the_category_filter_names_the_edits_that_it_was_tried_with(rig):
+    note = rig.run("category_filter_keeps_what_we_sync").note
+
+    assert note == "Tried with a new asset, a moved asset, a renamed asset, a deleted asset, a moved domain."
+
+
+@pytest.mark.parametrize(("status", "verdict"), [(400, "holds"), (403, "fails"), (500, "fails")])
+def test_only_a_plain_refusal_tells_that_the_history_cannot_be_filtered(rig, monkeypatch, status, verdict):
+    monkeypatch.setattr(rig.world.collibra.quirks, "history_filter_refusal", status)
+
+    assert rig.run("unfiltered_history_is_told_by_a_refusal").verdict == verdict
+
+
+@pytest.mark.parametrize(("shown", "verdict"), [("projects/*", "holds"), ("REDACTED", "fails"), ("", "fails")])
+def test_a_hidden_term_shows_how_names_are_redacted(rig, monkeypatch, shown, verdict):
+    monkeypatch.setattr(rig.world.google._world.projects, "allows", lambda _, right: "glossaryTerms" not in right)
+    monkeypatch.setattr(rig.world.google.catalog_switches, "redacted_name", shown)
+
+    assert rig.run("redacted_name_has_a_star").verdict == verdict
+
+
+@pytest.mark.parametrize("code", [grpc.StatusCode.INVALID_ARGUMENT, grpc.StatusCode.NOT_FOUND])
+def test_a_global_location_that_refuses_lookups_fails_its_probe(rig, monkeypatch, code):
+    monkeypatch.setitem(rig.world.google.catalog_switches.refused_link_locations, "global", code)
+
+    assert rig.run("global_answers_link_lookups").verdict == "fails"
+
+
+def test_a_shard_group_under_another_entry_id_fails_its_probe(rig, monkeypatch):
+    monkeypatch.setattr(rig.world.google._world.sharding, "entry_suffix", "@Other")
+    rig.clock.sleep(3600)
+
+    assert rig.run("shard_group_has_a_known_entry").verdict == "fails"
+
+
+@pytest.mark.parametrize(("refused", "verdict"), [(None, "holds"), ("catalog.write", "fails")])
+def test_a_scratch_table_in_a_linked_dataset_shows_whether_it_takes_writes(rig, refused, verdict):
+    if refused:
+        rig.world.gate.set_faults([Fault(call=refused, status=400)])
+
+    assert rig.run("linked_table_takes_aspects_and_links", Situation(scratch_table=LINKED)).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("name", "sign", "answer"),
+    [
+        ("relation_filter_nests_two_deep", "_or", Refused("Collibra", "Too deep.")),
+        ("relation_filter_nests_two_deep", "_or", []),
+        ("unknown_public_id_matches_nothing", "NoSuchRelation", TimedOut("Collibra", "No such type.")),
+        ("unknown_public_id_matches_nothing", "NoSuchRelation", [{"id": "1"}]),
+        ("ids_are_ordered_as_text", "'in'", [{"id": "8"}, {"id": "0"}]),
+    ],
+)
+def test_another_answer_to_a_filter_fails_its_probe(rig, monkeypatch, name, sign, answer):
+    session = rig.services.probes.session
+    real_query = session.query
+
+    def query(text, variables):
+        if sign not in str(variables):
+            return real_query(text, variables)
+        if isinstance(answer, Exception):
+            raise answer
+        return answer
+
+    monkeypatch.setattr(session, "query", query)
+
+    assert rig.run(name).verdict == "fails"
+
+
+def test_an_answer_in_the_spelling_that_was_asked_for_fails_its_probe(rig):
+    site = rig.services.probes.site(SCRATCH)
+    real_read = site.bigquery.read
+    site.bigquery.read = lambda path: replace(real_read(path), path=path)
+
+    assert BY_NAME["table_keeps_its_own_spelling"].run(site).verdict == "fails"
+
+
+@pytest.mark.parametrize("form", ["prefix", "wildcard", "shard"])
+def test_each_known_lineage_name_of_a_group_holds(rig, monkeypatch, form):
+    monkeypatch.setattr(rig.world.google._world.sharding, "lineage_name", form)
+
+    assert rig.run("shard_group_has_a_known_lineage_name").verdict == "holds"
+
+
+def test_an_unknown_lineage_name_of_a_group_fails_its_probe(rig, monkeypatch):
+    monkeypatch.setattr(lineage, "_with_targets", lambda site: [(None, {"bigquery:dated:acme.sales.events_"})])
+
+    assert rig.run("shard_group_has_a_known_lineage_name").verdict == "fails"
+
+
+@pytest.mark.parametrize(
+    ("name", "call"), [("overview_type_is_readable", "aspect_type.read"), ("column_takes_an_overview", "catalog.write")]
+)
+def test_a_refused_overview_fails_its_probe(rig, name, call):
+    rig.world.gate.set_faults([Fault(call=call, status=400)])
+
+    assert rig.run(name).verdict == "fails"
 
 
 def test_with_no_scratch_nothing_is_written_and_nothing_fails(rig):
@@ -141,7 +245,6 @@ WRITERS = {
 
 @pytest.mark.parametrize("name", WRITERS)
 def test_an_interruption_just_after_a_write_leaves_nothing_behind(rig, name, monkeypatch):
-    import grpc
     import requests
 
     before = contents(rig.world)

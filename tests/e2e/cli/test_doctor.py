@@ -9,7 +9,16 @@ import pytest
 
 from catalog_sync.adapters.probes import PROBES, runner
 from catalog_sync.usecases.scheduling.leases import leasing
-from tests.contract.probes.world import CONFIG, ORDERS, SCRATCH_ASSET, SCRATCH_TABLE, contents, estate, make_history
+from tests.contract.probes.world import (
+    CONFIG,
+    NEED_OTHER_MATERIAL,
+    ORDERS,
+    SCRATCH_ASSET,
+    SCRATCH_TABLE,
+    contents,
+    estate,
+    make_history,
+)
 from tests.e2e.deployment import deployed, writes
 
 SCRATCH = ("--scratch-table", SCRATCH_TABLE, "--scratch-asset", SCRATCH_ASSET)
@@ -38,6 +47,9 @@ OTHER_BEHAVIOURS = [
     ("date_header_follows_the_history", "collibra", "date_header_error", 600),
     ("activity_leads_to_its_asset", "collibra", "activities_name_no_asset", True),
     ("move_names_what_moved", "collibra", "moves_name_nothing", True),
+    ("category_filter_keeps_what_we_sync", "collibra", "others_category_is_empty", True),
+    ("regional_term_is_linked_only_in_its_region", "google", "links_cross_regions", True),
+    ("data_aspect_is_listed_without_content", "google", "data_aspects_are_left_out", True),
     ("log_sink_tells_of_rebuilds", "google", "audit_entries_name_no_table", True),
 ]
 
@@ -83,6 +95,7 @@ def test_with_scratch_all_holds_that_stand_ins_can_show_and_all_is_left_as_it_wa
     found = verdicts(result)
     assert (result.code, list(found)) == (0, NAMES)
     untried = {"tags_need_no_index", "default_credentials_work", "tasks_reach_the_worker", "persons_token_is_accepted"}
+    untried |= NEED_OTHER_MATERIAL
     if store == "sqlite":
         untried.add("deleted_document_fails_its_precondition")
     assert {name: verdict for name, verdict in found.items() if verdict != "holds"} == dict.fromkeys(

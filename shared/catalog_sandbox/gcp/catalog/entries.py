@@ -82,6 +82,8 @@ class Entries:
         entry = self._bare(resource)
         switches = self._world.catalog_switches
         for key, (column, aspect_type) in sorted((self._key(slot), slot) for slot in slots)[:_MAX_SHOWN]:
+            if self._world.quirks.data_aspects_are_left_out and str(aspect_type) in switches.data_aspect_types:
+                continue
             shown = entry.aspects[key]
             shown.aspect_type = self._world.resource_name(aspect_type, "aspectTypes")
             shown.path = names.column_path(column)

@@ -63,7 +63,8 @@ class Links:
         self._world.projects.require(term.glossary.key.project, "dataplex.glossaryTerms.use", target.name)
         if (project, location, group) != (resource.project, resource.region, resource.group):
             raise invalid("A definition link must be created in the entry group of its source entry.")
-        if term.glossary.key.location not in ("global", resource.region):
+        is_abroad = term.glossary.key.location not in ("global", resource.region)
+        if is_abroad and not self._world.quirks.links_cross_regions:
             raise invalid("The term must be global or in the location of the source entry.")
         column = self._column(resource, source.path)
         is_linked = any(link.term is term for link in resource.links.get(column, ()))

@@ -1,23 +1,17 @@
 """The probes behind `catalog-sync doctor`. They see the services as they are, beneath the adapters' safeguards."""
 
-from catalog_sync.adapters.probes import (
-    bigquery,
-    catalog,
-    collibra_history,
-    collibra_reads,
-    collibra_writes,
-    deployment,
-    lineage,
-    links,
-)
+from catalog_sync.adapters.probes import bigquery, catalog, deployment, lineage, links, table_kinds
+from catalog_sync.adapters.probes.collibra import filters, history, reads, writes
 
 PROBES = (
     *bigquery.probe.all,
     *catalog.probe.all,
     *links.probe.all,
+    *table_kinds.probe.all,
     *lineage.probe.all,
-    *collibra_reads.probe.all,
-    *collibra_writes.probe.all,
-    *collibra_history.probe.all,
+    *reads.probe.all,
+    *filters.probe.all,
+    *writes.probe.all,
+    *history.probe.all,
     *deployment.probe.all,
 )

@@ -11,7 +11,7 @@ from catalog_sync.adapters.probes.services import MARK
 from catalog_sync.adapters.probes.site import Site, entry_of
 from catalog_sync.ports.errors import CATALOG, Absent, Refused
 from catalog_sync.rules.config.schema import split_resource
-from catalog_sync.rules.model.google import AspectPlace, Table
+from catalog_sync.rules.model.google import SYSTEM_TYPES, AspectPlace, AspectType, Table
 
 probe = ProbeList(CATALOG)
 
@@ -36,7 +36,7 @@ def full_view_lists_every_aspect(site: Site) -> None:
                 return
     need(site.situation.scratch_table, "a table with over 100 aspects, or a --scratch-table with over 100 columns")
     table = site.scratch_table()
-    free = list(_free_places(site, table).items())
+    free = list(free_places(site, table).items())
     need(len(free) > MAX_ASPECTS, "a scratch table with over 100 columns, and an aspect type with an optional text")
     aspects = dict(free[: MAX_ASPECTS + 1])
     with _aspects_removed(site, table, list(aspects)):
@@ -63,13 +63,49 @@ def schema_aspect_spells_columns_alike(site: Site) -> None:
 @probe("A nested column's path is `Schema.a.b`", "The table's write is refused")
 def nested_column_takes_an_aspect(site: Site) -> None:
     table = site.scratch_table()
-    free = _free_places(site, table)
+    free = free_places(site, table)
     nested = [place for place in free if "." in place.column]
     place = need(nested, "a scratch table with a nested column, and an aspect type with an optional text")[0]
-    with _aspects_removed(site, table, [place]):
-        with refusal_fails():
-            site.catalog.write(entry_of(table), {place: free[place]})
-        expect(site.eventually(lambda: _held(site, table, [place])), "The aspect was not found at that path.")
+    expect_aspect_is_taken(site, table, place, free[place])
+
+
+@probe(
+    "A data aspect's key is listed, with no data or empty data",
+    "For five minutes after a type is re-created as data, other people's fields in it could be erased",
+    silent=True,
+)
+def data_aspect_is_listed_without_content(site: Site) -> None:
+    """It writes none, since a hidden aspect might be replaced."""
+    data_types = need({each.key for each in site.aspect_types if each.holds_data}, "an aspect type that holds data")
+    for table in site.tables:
+        with suppress(Absent):
+            listed = {key for key in _listed_keys(site, table) if key.partition("@")[0] in data_types}
+            types = {key.partition("@")[0] for key in listed}
+            if not types:
+                continue
+            aspects = site.catalog.read(entry_of(table), types).aspects
+            expect(listed <= set(map(_key, aspects)), "Asked for by its type, such an aspect was left out.")
+            if not all(aspects.values()):
+                return
+    need(None, "a table with a data aspect whose content is hidden from these credentials")
+
+
+@probe("The overview's aspect type can be read, and has the field `content`", "The overview cannot be mapped")
+def overview_type_is_readable(site: Site) -> None:
+    need(next(_ingested(site), None), "a table that the catalog has ingested")
+    with refusal_fails():
+        expect("content" in _overview(site).fields, "It has no such field.")
+
+
+@probe("A column takes an overview", "The table's write is refused")
+def column_takes_an_overview(site: Site) -> None:
+    table = site.scratch_table()
+    key = _overview(site).key
+    entry = site.catalog.read(entry_of(table), [key])
+    places = [AspectPlace(key, column) for column in sorted(entry.columns) if "." not in column]
+    free = [place for place in places if place not in entry.aspects]
+    place = need(free, "a scratch table with a column that has no overview")[0]
+    expect_aspect_is_taken(site, table, place, {"content": MARK})
 
 
 @probe("The location `-` lists all aspect types", "Aspect fields cannot be listed")
@@ -103,6 +139,17 @@ def missing_entry_is_no_denial(site: Site) -> None:
             site.links.on_entry(missing)
     except Refused as refused:
         raise FailedError("The answer for a missing entry reads as a denial.") from refused
+
+
+def expect_aspect_is_taken(site: Site, table: Table, place: AspectPlace, content: dict[str, Any]) -> None:
+    with _aspects_removed(site, table, [place]):
+        with refusal_fails():
+            site.catalog.write(entry_of(table), {place: content})
+        expect(site.eventually(lambda: _held(site, table, [place])), "The aspect was not found at that path.")
+
+
+def _overview(site: Site) -> AspectType:
+    return site.catalog.aspect_type(SYSTEM_TYPES.id, "global", "overview")
 
 
 def _ingested(site: Site) -> Iterator[Table]:
@@ -149,7 +196,7 @@ def _held(site: Site, table: Table, places: Sequence[AspectPlace]) -> list[Aspec
     return [place for place in places if place in aspects]
 
 
-def _free_places(site: Site, table: Table) -> dict[AspectPlace, dict[str, Any]]:
+def free_places(site: Site, table: Table) -> dict[AspectPlace, dict[str, Any]]:
     """Where the table could take one more aspect, each with a content that fits."""
     contents = {}
     for aspect_type in site.aspect_types:

@@ -8,7 +8,9 @@ from catalog_sync.adapters.google.clients import raw
 from catalog_sync.adapters.probes.probe import ProbeList, expect, need
 from catalog_sync.adapters.probes.site import Site
 from catalog_sync.ports.errors import LINEAGE
+from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.google import Table
+from catalog_sync.rules.model.refs import TableRef
 
 probe = ProbeList(LINEAGE)
 
@@ -40,6 +42,23 @@ def full_answer_is_cut_in_its_last_level(site: Site) -> None:
             expect(all(link.depth == 1 for link in cut), "It went on to the second level with the first unfinished.")
             return
     need(None, "a table that feeds two others, each of which feeds another")
+
+
+@probe(
+    "Lineage knows a shard group by its sharded, wildcard or bare-prefix name, or by a shard's own",
+    "Terms do not cross the group",
+)
+def shard_group_has_a_known_lineage_name(site: Site) -> None:
+    groups = need({table.ref.group for table in site.tables} - {None}, "a date-sharded table")
+    names = {name for _, targets in _with_targets(site) for name in targets if name.startswith("bigquery:")}
+    is_known = False
+    for group in filter(None, groups):
+        for name in names:
+            if all(level in name for level in paths.levels(group.prefix)):
+                ref = TableRef.from_lineage_name(name)
+                expect(ref, "Lineage has a name for it that we cannot read.")
+                is_known = is_known or bool(ref and (group.has_shard(ref.path) or ref == group.bare_prefix))
+    need(is_known, "a date-sharded table that a job has written from another table in the last 30 days")
 
 
 def _parent(site: Site, table: Table) -> str:

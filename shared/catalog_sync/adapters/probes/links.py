@@ -1,11 +1,13 @@
 """What we assume of the links between glossary terms and tables."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
+from catalog_sync.adapters.google.catalog import entry_may_be_absent
 from catalog_sync.adapters.google.clients import location_of
-from catalog_sync.adapters.probes.probe import FailedError, ProbeList, expect, need
+from catalog_sync.adapters.probes.probe import FailedError, ProbeList, expect, need, refusal_fails
 from catalog_sync.adapters.probes.services import MARK
 from catalog_sync.adapters.probes.site import Site, entry_of
 from catalog_sync.ports.errors import CATALOG, Absent, AlreadyThere, Refused
@@ -15,6 +17,7 @@ probe = ProbeList(CATALOG)
 
 SAMPLED_TERMS = 8
 LINK_ID = MARK.replace("_", "-")
+_ENTRY_NAME = re.compile(r"projects/[^/]+/locations/[^/]+/entryGroups/[^/]+/entries/.+")
 
 
 @probe(
@@ -29,18 +32,86 @@ def link_is_found_from_either_end(site: Site) -> None:
         _expect_at_both_ends(site, link)
         return
     need(site.situation.scratch_table, "a term that is linked to a table, or --scratch-table")
-    with _scratch_links(site) as (link, _):
+    with scratch_links(site) as (link, _):
         site.links.create(link)
         _expect_at_both_ends(site, link)
 
 
 @probe("One pair cannot be linked under two IDs", "A term that somebody else linked shows twice", silent=True)
 def one_pair_is_linked_once(site: Site) -> None:
-    with _scratch_links(site) as (first, second):
+    with scratch_links(site) as (first, second):
         site.links.create(first)
         with suppress(AlreadyThere):
             site.links.create(second)
             raise FailedError("The second link was accepted.")
+
+
+@probe(
+    "A regional glossary's links are all in its region",
+    "A retraction could delete a term that is linked elsewhere",
+    silent=True,
+)
+def regional_term_is_linked_only_in_its_region(site: Site) -> None:
+    for link in _links_from_tables(site):
+        expect(_is_at_home(link.term, location_of(link.entry)), "A table in another location has such a term.")
+    with scratch_links(site, _is_abroad, "a regional glossary's term, and a scratch table elsewhere") as (link, _):
+        try:
+            site.links.create(link)
+        except Refused as refused:
+            # A denial, or an entry that is not ingested yet, settles nothing.
+            if type(refused) is Refused:
+                return
+            raise
+        raise FailedError("A link from another location was accepted.")
+
+
+@probe("The location `global` answers link lookups", "A problem lasts, and retractions keep our terms")
+def global_answers_link_lookups(site: Site) -> None:
+    # A term that is linked has surely been ingested.
+    terms = [end for _, end in _ends_from_tables(site) if _is_term_entry(end) and location_of(end) == "global"]
+    term = need(terms, "a global glossary's term that is linked to a table")[0]
+    with refusal_fails():
+        _ends(site, term, "global")
+
+
+@probe("A redacted link's name contains `*`", "A hidden end of a link is taken for a real name")
+def redacted_name_has_a_star(site: Site) -> None:
+    found = set(_ends_from_tables(site))
+    names = {end for _, end in found}
+    for location, term in sorted(each for each in found if _is_term_entry(each[1]))[:SAMPLED_TERMS]:
+        with suppress(Refused):
+            names.update(_ends(site, term, location))
+    for name in names:
+        expect("*" in name or _ENTRY_NAME.fullmatch(name), "An end of a link has neither a star nor an entry's name.")
+    need(any("*" in name for name in names), "a link with an end that these credentials may not read")
+
+
+def _is_at_home(term: str, location: str) -> bool:
+    return location_of(term) in ("global", location)
+
+
+def _is_abroad(term: str, location: str) -> bool:
+    return not _is_at_home(term, location)
+
+
+def _is_term_entry(name: str) -> bool:
+    return "*" not in name and "/glossaries/" in name
+
+
+def _ends(site: Site, entry: str, location: str) -> list[str]:
+    """The names at both ends of an entry's first links, as the catalog gives them."""
+    request = {"name": f"projects/{site.clients.project(entry.split('/')[1])}/locations/{location}", "entry": entry}
+    with entry_may_be_absent():
+        page = next(site.caller(CATALOG).pages(site.clients.catalog.lookup_entry_links, request, "link.read", location))
+    return [end.name for link in page.entry_links for end in link.entry_references]
+
+
+def _ends_from_tables(site: Site) -> Iterator[tuple[str, str]]:
+    """Each with its table's location."""
+    for table in site.tables:
+        with suppress(Absent):
+            for end in _ends(site, entry_of(table), table.location):
+                yield table.location, end
 
 
 def _expect_at_both_ends(site: Site, link: TermLink) -> None:
@@ -90,17 +161,21 @@ def _glossary_terms(site: Site) -> list[str]:
 
 
 @contextmanager
-def _scratch_links(site: Site) -> Iterator[tuple[TermLink, TermLink]]:
+def scratch_links(
+    site: Site,
+    fits: Callable[[str, str], bool] = _is_at_home,
+    what: str = "a glossary term that can be linked to the scratch table",
+) -> Iterator[tuple[TermLink, TermLink]]:
     """Two links that could tie one term to one place on the scratch table. Both are gone afterwards."""
     table = site.scratch_table()
     entry = entry_of(table)
-    terms = _glossary_terms(site) or [link.term for link in _links_from_tables(site)]
+    terms = [term for term in _glossary_terms(site) if fits(term, table.location)]
+    terms = terms or [link.term for link in _links_from_tables(site) if fits(link.term, table.location)]
     taken = {(link.term, link.column) for link in site.links.on_entry(entry)}
     free = []
     for term in terms:
-        if location_of(term) in ("global", table.location):
-            free += [(term, column) for column in list(table.descriptions)[:10] if (term, column) not in taken]
-    term, column = need(free, "a glossary term that can be linked to the scratch table")[0]
+        free += [(term, column) for column in list(table.descriptions)[:10] if (term, column) not in taken]
+    term, column = need(free, what)[0]
     name = f"{entry.partition('/entries/')[0]}/entryLinks/{LINK_ID}"
     first = TermLink(f"{name}-1", entry, column, term)
     second = replace(first, name=f"{name}-2")

@@ -6,7 +6,7 @@ from functools import cached_property
 from catalog_sync.adapters.collibra.graph import id_in
 from catalog_sync.adapters.collibra.session import Json, Session
 from catalog_sync.adapters.google.clients import GoogleClients
-from catalog_sync.adapters.probes.graph_rows import graph_rows
+from catalog_sync.adapters.probes.collibra.graph_rows import graph_rows
 from catalog_sync.adapters.probes.probe import need
 from catalog_sync.adapters.probes.services import ProbedServices
 from catalog_sync.parallel import in_parallel

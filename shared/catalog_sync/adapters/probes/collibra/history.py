@@ -4,15 +4,15 @@ import json
 from collections import Counter
 from contextlib import suppress
 
-from catalog_sync.adapters.collibra.activities import read_activity
+from catalog_sync.adapters.collibra.activities import CATEGORIES, read_activity
 from catalog_sync.adapters.collibra.graph import id_in
 from catalog_sync.adapters.collibra.rest import PAGE
 from catalog_sync.adapters.collibra.session import Json
-from catalog_sync.adapters.probes.collibra_writes import scratch_description
-from catalog_sync.adapters.probes.graph_rows import graph_rows
-from catalog_sync.adapters.probes.probe import ProbeList, expect, need
+from catalog_sync.adapters.probes.collibra.graph_rows import graph_rows
+from catalog_sync.adapters.probes.collibra.writes import scratch_description
+from catalog_sync.adapters.probes.probe import FailedError, ProbeList, expect, need
 from catalog_sync.adapters.probes.site import Site
-from catalog_sync.ports.errors import COLLIBRA
+from catalog_sync.ports.errors import COLLIBRA, Forbidden, Refused, Throttled, TimedOut, Unavailable
 
 probe = ProbeList(COLLIBRA)
 
@@ -94,11 +94,78 @@ def activity_leads_to_its_asset(site: Site) -> str:
 
 @probe("The activity for a move names what moved", "Inherited owners wait for the daily repair", silent=True)
 def move_names_what_moved(site: Site) -> None:
-    communities = {row["name"] for row in graph_rows(site.collibra, "name", root="communities")}
-    updates = _recent(site, activityType="UPDATE", resourceDiscriminators=["Domain", "Community"])
-    moves = [row for row in updates if _is_move(row, communities)]
+    moves = _moves(site, "Domain", "Community")
     for row in need(moves, "a domain or community that was moved in the last 30 days"):
         expect(read_activity(row).owners_changed_on, "A move did not lead to what had moved.")
+
+
+@probe(
+    "New, renamed, moved and deleted assets, and moved domains, are in the history's category `OTHERS`, "
+    "so the poller's filter loses nothing that we sync",
+    "Those edits wait for the daily repair",
+    silent=True,
+)
+def category_filter_keeps_what_we_sync(site: Site) -> str:
+    tried = []
+    for kind, row in _latest_edits(site).items():
+        window = {"startDate": row["timestamp"] - 1, "endDate": row["timestamp"] + 1}
+        kept = site.rest_rows("/activities", categories=CATEGORIES, activityType=row["activityType"], **window)
+        if row["id"] in {each["id"] for each in kept}:
+            tried.append(kind)
+        else:
+            # After a full page, it may be in the next.
+            expect(len(kept) >= PAGE, f"The filter left out {kind}.")
+    need(tried, "one of those edits in the last 30 days")
+    return f"Tried with {', '.join(tried)}."
+
+
+@probe(
+    "An instance that cannot filter its history says so with a 4xx other than 401 or 403",
+    "Every poll fails, and edits wait for the daily repair",
+)
+def unfiltered_history_is_told_by_a_refusal(site: Site) -> None:
+    try:
+        _recent(site, categories=CATEGORIES, limit=1)
+    except (Throttled, TimedOut):
+        raise
+    except (Refused, Unavailable) as error:
+        # If this fails too, the filter was not the cause.
+        _recent(site, limit=1)
+        if isinstance(error, Forbidden | Unavailable):
+            raise FailedError("The filter was answered with another kind of error.") from error
+        return
+    need(None, "an instance that cannot filter its history, which this one can")
+
+
+def _latest_edits(site: Site) -> dict[str, Json]:
+    """The latest activity of each kind that no category is named for."""
+    found: dict[str, Json] = {}
+    for verb in ("ADD", "UPDATE", "DELETE"):
+        for row in _recent(site, activityType=verb, resourceDiscriminators=["Asset"]):
+            if kind := _asset_edit(row):
+                found.setdefault(kind, row)
+    for row in _moves(site, "Domain")[:1]:
+        found["a moved domain"] = row
+    return found
+
+
+def _asset_edit(row: Json) -> str | None:
+    with suppress(ValueError):
+        match row["activityType"], json.loads(row.get("description") or ""):
+            case "UPDATE", {"field": "name"}:
+                return "a renamed asset"
+            case "UPDATE", {"field": "domain" | "vocabulary"}:
+                return "a moved asset"
+            case "ADD" | "DELETE" as verb, {"affected": {"type": "Asset" | "TE"}, **others}:
+                if not others.keys() & {"kind", "role", "field"}:
+                    return "a new asset" if verb == "ADD" else "a deleted asset"
+    return None
+
+
+def _moves(site: Site, *kinds: str) -> list[Json]:
+    communities = {row["name"] for row in graph_rows(site.collibra, "name", root="communities")}
+    updates = _recent(site, activityType="UPDATE", resourceDiscriminators=kinds)
+    return [row for row in updates if _is_move(row, communities)]
 
 
 def _recent(site: Site, **parameters: object) -> list[Json]:

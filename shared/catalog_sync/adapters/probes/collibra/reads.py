@@ -8,7 +8,7 @@ from catalog_sync.adapters.collibra import rows
 from catalog_sync.adapters.collibra.graph import KNOWN_TO_FIT, VALUES_PER_FILTER, id_in
 from catalog_sync.adapters.collibra.organization import LEVELS_PER_QUERY
 from catalog_sync.adapters.collibra.session import Json
-from catalog_sync.adapters.probes.graph_rows import graph_rows
+from catalog_sync.adapters.probes.collibra.graph_rows import graph_rows
 from catalog_sync.adapters.probes.probe import FailedError, ProbeList, expect, need, refusal_fails
 from catalog_sync.adapters.probes.site import Site
 from catalog_sync.ports.errors import COLLIBRA, Throttled, Unavailable

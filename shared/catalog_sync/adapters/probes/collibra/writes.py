@@ -7,7 +7,7 @@ from datetime import date
 from catalog_sync.adapters.collibra import rest, rows
 from catalog_sync.adapters.collibra.graph import id_in
 from catalog_sync.adapters.collibra.session import Json
-from catalog_sync.adapters.probes.graph_rows import graph_rows
+from catalog_sync.adapters.probes.collibra.graph_rows import graph_rows
 from catalog_sync.adapters.probes.probe import ProbeList, expect, need, refusal_fails
 from catalog_sync.adapters.probes.services import MARK
 from catalog_sync.adapters.probes.site import Site
