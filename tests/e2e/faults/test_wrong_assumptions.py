@@ -41,6 +41,20 @@ def test_no_value_is_removed_if_collibra_cuts_its_lists_short(deploy, limit):
     assert (writes(calls), app.problems()) == ({}, [])
 
 
+def test_full_batches_of_tables_are_not_each_taken_for_a_cut_list(deploy):
+    tables = [f"acme>sales>t{n}" for n in range(200)]
+    app = deploy(
+        estate({table: {} for table in tables}, {table: {"status": "Accepted"} for table in tables}), config(STATUS)
+    )
+    app.sync()
+    app.restart()
+
+    with app.counting() as calls:
+        app.repair()
+
+    assert calls["collibra.read"] < 2 * len(tables) / 20
+
+
 def test_other_peoples_labels_stay_if_a_patch_replaces_all(deploy):
     label = {"from": "status", "to": "bigquery.label>state"}
     app = deploy(estate({ORDERS: {"labels": {"team": "sales"}}}, {ORDERS: {"status": "Accepted"}}), config(label))

@@ -10,7 +10,7 @@ could have come. `listings.py` does the paging, and deals with timeouts.
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain
 from typing import Literal
 
@@ -156,7 +156,17 @@ class Graph:
         self._longest_seen[name] = length
         if length >= min(limit, KNOWN_TO_FIT):
             return True
-        return length in _LIKELY_LOW_LIMITS and length >= max(self._longest_seen.copy().values())
+        if length not in _LIKELY_LOW_LIMITS or length < max(self._longest_seen.copy().values()):
+            return False
+        return length >= self._longest_that_fits
+
+    @cached_property
+    def _longest_that_fits(self) -> int:
+        """Asked once, since a batch of tables often has a round number of assets."""
+        try:
+            return len(self._query("assets", Shape(), {}, KNOWN_TO_FIT, retry_timeouts=False))
+        except TimedOut:
+            return 0
 
     def _query(self, root: Root, shape: Shape, where: Json, limit: int, retry_timeouts: bool) -> list[Json]:
         filters = {root: where} | {nested.name: nested.where for nested in shape.lists}
