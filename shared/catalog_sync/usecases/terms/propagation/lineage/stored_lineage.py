@@ -11,6 +11,7 @@ from catalog_sync.usecases.state.storage.repository import Stored
 from catalog_sync.usecases.state.terms.propagation_documents import EDGES
 
 _NODES_PER_QUERY = 600
+_EDGES_WORTH_A_NODE = 10
 
 
 class StoredLineage:
@@ -60,7 +61,12 @@ class StoredLineage:
     def _load(self, role: str, nodes: Iterable[str]) -> None:
         if self._has_all:
             return
-        for chunk in in_chunks(sorted(set(nodes) - self._loaded[role]), _NODES_PER_QUERY):
+        unread = sorted(set(nodes) - self._loaded[role])
+        # Firestore looks up 30 nodes a query, so for a good part of the graph one scan is far quicker.
+        if len(unread) > _NODES_PER_QUERY and EDGES.count(self._store) < _EDGES_WORTH_A_NODE * len(unread):
+            self.load_all()
+            return
+        for chunk in in_chunks(unread, _NODES_PER_QUERY):
             self._adopt(EDGES.find_stored(self._store, [table_tag(role, node) for node in chunk]))
             self._loaded[role].update(chunk)
 
