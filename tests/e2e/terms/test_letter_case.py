@@ -169,3 +169,19 @@ def test_a_shard_group_gets_its_values_and_passes_terms_on_under_another_spellin
     support.assign(app, RAW)
     support.assign(app, shard)
     assert links(app) == {}
+
+
+@pytest.mark.parametrize("scope", [{}, {"include": [RAW, "acme>loose"]}], ids=["everything", "collibra's spelling"])
+def test_the_terms_that_respelled_tables_would_lose_count_towards_a_hold(deploy, scope):
+    in_google = [f"acme>Loose>Copy{n}" for n in range(11)]
+    assets = {table.lower(): {} for table in in_google} | {RAW: {"terms": [SECRET]}}
+    google = {"acme>Loose": {"case_insensitive": True}, RAW: {}} | {table: {} for table in in_google}
+    world = estate(google, assets, lineage=[[RAW, table] for table in in_google], collibra={"terms": support.TERMS})
+    app = deploy(world, support.spreading(scope=scope))
+    app.sync()
+    before = links(app)
+    assert len(before) == 12
+
+    app.edit_asset(RAW, {"hidden": True})
+
+    assert (app.sync(dry_run=True)["state"], app.repair()["state"], links(app)) == ("held", "held", before)

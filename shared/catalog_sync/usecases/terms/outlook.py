@@ -1,6 +1,6 @@
 """Foresees what would become of the propagated terms if a run removed its missing origins and terms."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from catalog_sync.rules.config.resolved import ResolvedConfig
@@ -9,7 +9,6 @@ from catalog_sync.rules.model.refs import groups_of
 from catalog_sync.rules.runs.run import Run
 from catalog_sync.rules.runs.term_guard import Outlook
 from catalog_sync.rules.terms import glossary
-from catalog_sync.rules.terms.nodes import can_receive
 from catalog_sync.rules.terms.propagation import Attribution, arrivals
 from catalog_sync.rules.terms.term_selection import Selection
 from catalog_sync.usecases.scheduling.leases import PretendedLease
@@ -28,7 +27,7 @@ def outlook_for_run(services: Services, config: ResolvedConfig, run: Run, time_s
     state = PropagationState(stage)
     section = config.document.propagation
     if section is None or not run.missing:
-        stored = {node: each.term_names for node, each in state.attributions.all().items() if each.propagated}
+        stored = _by_table(stage, state.attributions.all().values())
         return Outlook(stored, stored)
     # A plan has stored neither origins nor edges, so it reads them again.
     if stage.mode.is_rehearsal and (found := propagate(stage, LINK_INVENTORIES.one(services.store, run.id))):
@@ -40,17 +39,18 @@ def outlook_for_run(services: Services, config: ResolvedConfig, run: Run, time_s
         for holding in origin.holdings:
             relies_on.setdefault(holding.term_id, set()).update(holding.relies_on)
     return Outlook(
-        now=_terms_without((), config, section, state),
-        afterwards=_terms_without({each.id for each in run.missing}, config, section, state),
+        now=_terms_without((), stage, section, state),
+        afterwards=_terms_without({each.id for each in run.missing}, stage, section, state),
         labels={term.id: glossary.label(term) for term in selected.terms.values()},
         relies_on=relies_on,
     )
 
 
 def _terms_without(
-    gone: Collection[str], config: ResolvedConfig, section: PropagationSection, state: PropagationState
+    gone: Collection[str], stage: TermsPass, section: PropagationSection, state: PropagationState
 ) -> dict[str, Collection[str]]:
     """The IDs of the terms that each table would get if these assets and terms were gone."""
+    config = stage.config
     terms = {term_id: term for term_id, term in state.selected.terms.items() if term_id not in gone}
     selection = Selection(section, config.names.pinned, terms, config.ignores_case)
     selected = selection.selected()
@@ -63,8 +63,17 @@ def _terms_without(
 
     state.lineage.load_all()
     nodes = state.lineage.below(held)
-    found: dict[str, Collection[str]] = {}
+    attributions = []
     for node, arriving in arrivals(state.lineage.graph, nodes, held, {}, selection.stops_for).items():
-        if can_receive(node) and node in config.scope:
-            found[node] = Attribution(node, arriving).giving(terms, section.name).term_names
+        if stage.receives(node):
+            attributions.append(Attribution(node, arriving).giving(terms, section.name))
+    return _by_table(stage, attributions)
+
+
+def _by_table(stage: TermsPass, attributions: Iterable[Attribution]) -> dict[str, Collection[str]]:
+    """Under Collibra's spellings, as the states that the guard counts are."""
+    found: dict[str, Collection[str]] = {}
+    for each in attributions:
+        if each.propagated:
+            found |= dict.fromkeys(stage.spellings.of([each.node]), each.term_names)
     return found

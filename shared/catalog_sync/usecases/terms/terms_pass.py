@@ -13,6 +13,7 @@ from catalog_sync.rules.model.refs import groups_of
 from catalog_sync.rules.model.table_state import AuditContext
 from catalog_sync.rules.runs.run import CAUSES
 from catalog_sync.rules.terms import term_selection
+from catalog_sync.rules.terms.nodes import can_receive
 from catalog_sync.usecases.scheduling.time_slice import TimeSlice
 from catalog_sync.usecases.scheduling.write_mode import WriteMode
 from catalog_sync.usecases.services import Services
@@ -62,6 +63,9 @@ class TermsPass:
 
     def is_in_scope(self, node: str) -> bool:
         return any(table in self.config.scope for table in self.spellings.of([node]))
+
+    def receives(self, node: str) -> bool:
+        return can_receive(node) and self.is_in_scope(node)
 
     @property
     def mode(self) -> WriteMode:

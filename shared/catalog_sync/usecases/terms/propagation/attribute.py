@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from itertools import islice
 
-from catalog_sync.rules.terms.nodes import can_receive
 from catalog_sync.rules.terms.propagation import Arriving, Attribution, arrivals
 from catalog_sync.rules.terms.term_selection import Selection
 from catalog_sync.usecases.scheduling.continue_later import Interrupted
@@ -67,7 +66,7 @@ def _attribution(
 ) -> Attribution:
     new = Attribution(old.node, arriving)
     run = stage.time_slice.run
-    if can_receive(new.node) and stage.is_in_scope(new.node):
+    if stage.receives(new.node):
         return new.giving(state.selected.terms, selection.section.name)
     if (run and run.retract) or new.node in state.collapsed:
         return new

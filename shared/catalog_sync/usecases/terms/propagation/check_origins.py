@@ -9,7 +9,6 @@ from catalog_sync.rules.assets.table_assets import column_key
 from catalog_sync.rules.model.refs import ColumnRef
 from catalog_sync.rules.runs.run import BATCH_TABLES
 from catalog_sync.rules.terms import gone_origins
-from catalog_sync.rules.terms.nodes import can_receive
 from catalog_sync.rules.terms.origins import Origin, Presence
 from catalog_sync.rules.terms.term_selection import Selection
 from catalog_sync.usecases.scheduling.continue_later import Interrupted
@@ -39,7 +38,7 @@ class OriginChecker:
     def check(self, tables: Iterable[str]) -> None:
         origins = [each for each in self._state.origins.values(sorted(tables)).values() if each.term_ids]
         lineage = self._state.lineage
-        receivers = list(filter(self._receives, lineage.below(origin.table for origin in origins)))
+        receivers = list(filter(self._stage.receives, lineage.below(origin.table for origin in origins)))
         for term_id in set().union(*(origin.term_ids for origin in origins)):
             is_stop = self._selection.stops_for(term_id)
             self._depended_on[term_id] = gone_origins.feeding_any(lineage.graph, receivers, is_stop)
@@ -51,9 +50,6 @@ class OriginChecker:
         except (Interrupted, Throttled):
             self._state.save()
             raise
-
-    def _receives(self, node: str) -> bool:
-        return can_receive(node) and self._stage.is_in_scope(node)
 
     def _places_by_term(self, origin: Origin) -> dict[str, dict[str, float]]:
         """Of the terms that some table gets from it."""
@@ -105,7 +101,7 @@ class OriginChecker:
         key = term_id, frozenset(graph.fed_by(origin))
         if key not in self._counts:
             reached = gone_origins.reached_from(graph, origin, self._selection.stops_for(term_id))
-            self._counts[key] = self._count_existing(list(filter(self._receives, reached)))
+            self._counts[key] = self._count_existing(list(filter(self._stage.receives, reached)))
         return self._counts[key]
 
     def _count_existing(self, tables: list[str]) -> int:
