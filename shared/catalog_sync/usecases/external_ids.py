@@ -199,7 +199,7 @@ def _sync_soon(services: Services, config: ResolvedConfig, link: ExternalId) -> 
     if link.table:
         jobs.queue(services, jobs.sync_jobs([link.table], "hint"))
         if config.document.propagation:
-            terms_requests.request_pass(services, [link.table])
+            terms_requests.submit(services, terms_requests.new_request(services, [link.table]))
 
 
 def _bad(key: str, message: str) -> Invalid:

@@ -141,6 +141,10 @@ class ResolvedConfig:
     def prefixes(self) -> list[str]:
         return [system + paths.SEPARATOR for system in self.document.systems]
 
+    def full_names(self, tables: Iterable[str]) -> list[str]:
+        """Returns the names that Collibra may have for these paths, one under each system."""
+        return [prefix + table for table in tables for prefix in self.prefixes]
+
     def path_of(self, asset: AssetName) -> str | None:
         """Returns the path that an asset stands for, or None if it is no dataset, table or column of our systems."""
         path = paths.from_full_name(asset.full_name, self.document.systems)

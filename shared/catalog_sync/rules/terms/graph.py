@@ -131,3 +131,13 @@ def walk(next_to: Callable[[str], Iterable[str]], roots: Iterable[str]) -> Itera
         fresh = set(next_to(node)) - reached
         reached |= fresh
         frontier += fresh
+
+
+def walk_by_levels(next_level: Callable[[set[str]], Iterable[str]], roots: Iterable[str]) -> set[str]:
+    """The same, for where each step is a query that can serve many nodes at once."""
+    reached: set[str] = set()
+    level = set(roots)
+    while level:
+        reached |= level
+        level = set(next_level(level)) - reached
+    return reached

@@ -88,15 +88,11 @@ def _sample(
     read = 0
     for batch in in_chunks(sorted(tables, key=digest)[:MAX_TABLES], BATCH_TABLES):
         with_columns = [table for table in batch if not TableRef.parse(table).is_dataset]
-        assets = services.collibra.assets(_full_names(config, batch), _full_names(config, with_columns), needs)
+        assets = services.collibra.assets(config.full_names(batch), config.full_names(with_columns), needs)
         yield batch, assets
         read += len(assets)
         if read >= MAX_ASSETS or services.clock.now() > deadline:
             return
-
-
-def _full_names(config: ResolvedConfig, tables: Iterable[str]) -> list[str]:
-    return [prefix + table for table in tables for prefix in config.prefixes]
 
 
 def _empty_count(config: ResolvedConfig, rule: Rule) -> MappingCount:

@@ -14,8 +14,7 @@ from catalog_sync.usecases.config import config_cache
 from catalog_sync.usecases.external_ids import named_by_external_ids
 from catalog_sync.usecases.scheduling.leases import leasing
 from catalog_sync.usecases.services import Services
-from catalog_sync.usecases.state import editors
-from catalog_sync.usecases.state.documents import RUNS, TABLE_STATES
+from catalog_sync.usecases.state import editors, lookups
 
 SAMPLED_STATES = 30
 
@@ -33,7 +32,7 @@ def try_assumptions(
         aspect_types=sorted(aspect_type_names(config.document)),
         known_since=_known_since(services),
         has_heard_of=lambda table, since: bool(editors.editors_since(services, table, since)),
-        latest_run=RUNS.where().head(services.store, descending=True),
+        latest_run=lookups.runs_by_start().head(services.store, descending=True),
         by_persons_token=by_persons_token,
     )
     tables = _tables_fed_by(services, config, scratch_asset)
@@ -65,7 +64,7 @@ def _tables_fed_by(services: Services, config: ResolvedConfig, id_or_name: str) 
 def _known_since(services: Services) -> dict[str, float]:
     known = {}
     # In small pages, since the state of a wide table is large.
-    for stored in islice(TABLE_STATES.where().scan(services.store, page_size=10), SAMPLED_STATES):
+    for stored in islice(lookups.table_states_by_path().scan(services.store, page_size=10), SAMPLED_STATES):
         state = stored.value
         if state.linked and state.kind in ("TABLE", "VIEW") and not state.absent:
             known[state.table] = state.linked

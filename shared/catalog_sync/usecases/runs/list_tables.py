@@ -148,9 +148,7 @@ def _list_collibra(
     services: Services, config: ResolvedConfig, time_slice: TimeSlice, listing: _Listing, notes: RunNotes
 ) -> None:
     """Columns are listed too, since Collibra may have them without their table."""
-    prefixes = []
-    for system in config.prefixes:
-        prefixes += [system + beginning for beginning in config.scope.beginnings()]
+    prefixes = config.full_names(config.scope.beginnings())
     is_in_scope = cache(config.scope.__contains__)
     for number, asset in enumerate(services.collibra.names(config.types.synced, prefixes, listing.up_to), 1):
         table = config.table_of(asset)

@@ -1,7 +1,7 @@
 """Every query on an index, by name. Each matches the index values that its repository writes."""
 
 from catalog_sync.rules.assets.external_ids import ExternalId
-from catalog_sync.rules.model.table_state import Conflict
+from catalog_sync.rules.model.table_state import Conflict, TableState
 from catalog_sync.rules.reporting.changes import AuditEntry
 from catalog_sync.rules.runs.run import Run, Ticket, TicketState
 from catalog_sync.rules.terms.graph import KnownEdge
@@ -13,6 +13,7 @@ from catalog_sync.usecases.state.documents import (
     EXTERNAL_IDS,
     PROBLEMS,
     RUNS,
+    TABLE_STATES,
     TABLE_SUMMARIES,
     TICKETS,
     WAITING,
@@ -38,6 +39,10 @@ def configs_by_version() -> Query[ConfigVersion]:
 
 def parked_jobs_by_age() -> Query[Waiting]:
     return WAITING.where()
+
+
+def table_states_by_path() -> Query[TableState]:
+    return TABLE_STATES.where()
 
 
 def tables_whose_path_starts(text: str) -> Query[TableSummary]:

@@ -116,4 +116,4 @@ def _follow_consequences(services: Services, job: SyncJob, outcomes: Sequence[Ou
         unpublished |= outcome.unpublished
     if unpublished:
         tables = [each.table for each in outcomes if each.unpublished]
-        terms_requests.request_pass(services, tables, wanted_terms=unpublished)
+        terms_requests.submit(services, terms_requests.new_request(services, tables, wanted_terms=unpublished))

@@ -106,7 +106,7 @@ def shards_in_collibra(
 ) -> Counter[str]:
     """Returns how many assets of these types each of the group's shards has."""
     widths: Counter[str] = Counter()
-    for asset in services.collibra.names(type_ids, [system + group.prefix for system in config.prefixes]):
+    for asset in services.collibra.names(type_ids, config.full_names([group.prefix])):
         table = config.table_of(asset)
         if table and (table in widths or group.has_shard(table)):
             widths[table] += 1

@@ -242,7 +242,7 @@ def _follow_renames(services: Services, config: ResolvedConfig, mode: WriteMode,
     mode.queue(jobs.sync_jobs(moved, "hint"))
     mode.commit(read.relinks)
     if renames and config.document.propagation is not None and not mode.is_rehearsal:
-        terms_requests.request_pass(services, renames=renames)
+        terms_requests.submit(services, terms_requests.new_request(services, renames=renames))
 
 
 def _values_are_due(cause: Cause, table_state: TableState, assets: TableAssets) -> bool:

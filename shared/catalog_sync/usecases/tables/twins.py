@@ -13,9 +13,9 @@ from catalog_sync.rules.planning.snapshot import TableSnapshot
 from catalog_sync.usecases.scheduling.leases import leasing
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state import jobs
-from catalog_sync.usecases.state.documents import TABLE_STATES, TABLE_SUMMARIES, TERMS_REQUESTS
+from catalog_sync.usecases.state.documents import TABLE_STATES, TABLE_SUMMARIES
 from catalog_sync.usecases.state.spellings import other_spellings
-from catalog_sync.usecases.state.terms.terms_requests import new_request, queue_pass
+from catalog_sync.usecases.state.terms import terms_requests
 
 _RECHECK_SECONDS = 5
 
@@ -69,9 +69,7 @@ def announce_spelling(services: Services, snapshot: TableSnapshot) -> None:
     tables.update(other.table for other in other_spellings(services.store, [in_google]))
     jobs.queue(services, jobs.sync_jobs(tables, "recheck", verify_links=True), _RECHECK_SECONDS)
     if snapshot.config.document.propagation is not None:
-        request = new_request(services, [snapshot.table], rerouted=[in_google])
-        services.store.commit([TERMS_REQUESTS.put(request)])
-        queue_pass(services)
+        terms_requests.submit(services, terms_requests.new_request(services, [snapshot.table], rerouted=[in_google]))
 
 
 def _has_assets(snapshot: TableSnapshot) -> bool:
@@ -93,5 +91,5 @@ def _has_assets_as_google_spells_it(services: Services, snapshot: TableSnapshot)
     if table_state.values or table_state.links:
         return False
     # Before our first write, the other spelling may be waiting for its own first sync.
-    names = [prefix + in_google for prefix in snapshot.config.prefixes]
+    names = snapshot.config.full_names([in_google])
     return bool(services.collibra.assets(names, names, Needs()))

@@ -1,6 +1,6 @@
 """Finds the tables that hold some terms, from the terms' side."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from catalog_sync.ports.errors import COLLIBRA, Refused
 from catalog_sync.rules.config.resolved import ResolvedConfig
@@ -12,7 +12,7 @@ from catalog_sync.usecases.scheduling.time_slice import TimeSlice
 from catalog_sync.usecases.services import Services
 from catalog_sync.usecases.state import lookups
 from catalog_sync.usecases.state.documents import TABLE_STATES, TABLE_SUMMARIES, term_tag
-from catalog_sync.usecases.state.terms.propagation_documents import ATTRIBUTIONS, ORIGINS
+from catalog_sync.usecases.state.terms.propagation_documents import ATTRIBUTIONS
 from catalog_sync.usecases.terms.terms_pass import TermsPass
 
 _HOLDERS_BETWEEN_CHECKS = 100
@@ -35,30 +35,39 @@ def note_terms_held_in_scope(
 
 
 def holders_in(
-    services: Services, config: ResolvedConfig, term_ids: Collection[str], tables: Collection[str] | None
+    services: Services,
+    config: ResolvedConfig,
+    term_ids: Collection[str],
+    tables: Collection[str] | None,
+    known: Iterable[str] = (),
 ) -> Iterator[Holder]:
-    """The assets of these tables (None: of any) that hold one of the terms."""
+    """The assets of these tables (None: of any) that hold one of the terms.
+
+    `known` are the full names of their holders so far. One that a search by prefix missed would lose its term.
+    """
     if tables is None:
         yield from services.collibra.holders(config.prefixes, config.term_routes, term_ids)
     elif tables:
-        names = [prefix + table for prefix in config.prefixes for table in tables]
+        names = config.full_names(tables)
         of_columns = [name + paths.SEPARATOR for name in names]
-        # A holder that a search by prefix missed would lose its term, so the known ones are named in full as well.
-        for origin in ORIGINS.values(services.store, tables).values():
-            names += [holding.full_name for holding in origin.holdings]
+        names += known
         for holder in services.collibra.holders(of_columns, config.term_routes, term_ids, full_names=names):
             if config.table_of(holder) in tables:
                 yield holder
 
 
 def read_holders(
-    stage: TermsPass, term_ids: Collection[str], which: str, tables: Collection[str] | None = None
+    stage: TermsPass,
+    term_ids: Collection[str],
+    which: str,
+    tables: Collection[str] | None = None,
+    known: Iterable[str] = (),
 ) -> list[Holder]:
     """In one go, because a holder that is left out loses its term, and hints change them between two time slices."""
     clock = stage.services.clock
     deadline = clock.now() + 60 * _MAX_SCAN_MINUTES
     holders: list[Holder] = []
-    for holder in holders_in(stage.services, stage.config, term_ids, tables):
+    for holder in holders_in(stage.services, stage.config, term_ids, tables, known):
         if clock.now() > deadline:
             scan = f"the assets that hold the {which} terms were not listed within {_MAX_SCAN_MINUTES} minutes"
             raise Refused(COLLIBRA, f"{scan}, which is all that one task can wait. It had sent {len(holders):,}.")

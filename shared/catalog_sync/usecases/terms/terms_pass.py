@@ -68,6 +68,10 @@ class TermsPass:
         return can_receive(node) and self.is_in_scope(node)
 
     @property
+    def hinted_tables(self) -> set[str]:
+        return {table for request in self.requests for table in request.tables}
+
+    @property
     def mode(self) -> WriteMode:
         return self.time_slice.mode
 

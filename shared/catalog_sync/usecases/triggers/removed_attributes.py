@@ -51,7 +51,9 @@ class RemovedAttributes:
         jobs.queue(services, jobs.sync_jobs(filter(self._config.may_write, self._tables), "hint"))
         if self._maybe_definitions:
             # Whose they were is not known, but any change brings the whole glossary up to date.
-            terms_requests.request_pass(services, changed_terms=[min(self._maybe_definitions)])
+            terms_requests.submit(
+                services, terms_requests.new_request(services, changed_terms=[min(self._maybe_definitions)])
+            )
         old_tables = before.old_tables
         if self._untraced and old_tables == "possible":
             old_tables = "to_repair"

@@ -30,7 +30,7 @@ def request_terms_pass(
         terms |= unreturned
     if config.document.propagation is None:
         if terms:
-            terms_requests.request_pass(services, changed_terms=terms)
+            terms_requests.submit(services, terms_requests.new_request(services, changed_terms=terms))
         return
 
     # First, because a pass that is under way may have read Collibra before this edit, and not stored that yet.
@@ -48,7 +48,7 @@ def request_terms_pass(
         or unreturned & {*selected.terms, *config.names.pinned.values()}
     )
     if terms or fed or look_up or is_outdated or _may_matter(services, config, selected, tables):
-        terms_requests.request_pass(services, tables, look_up, changed_terms=terms)
+        terms_requests.submit(services, terms_requests.new_request(services, tables, look_up, changed_terms=terms))
 
 
 def _may_matter(services: Services, config: ResolvedConfig, selected: SelectedTerms, tables: set[str]) -> bool:

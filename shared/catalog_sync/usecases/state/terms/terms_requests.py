@@ -34,15 +34,7 @@ def new_request(
     )
 
 
-def request_pass(
-    services: Services,
-    tables: Iterable[str] = (),
-    look_up: bool = False,
-    changed_terms: Iterable[str] = (),
-    wanted_terms: Iterable[str] = (),
-    renames: Iterable[Rename] = (),
-) -> None:
-    request = new_request(services, tables, look_up, changed_terms, wanted_terms, renames)
+def submit(services: Services, request: TermsRequest) -> None:
     services.store.commit([TERMS_REQUESTS.put(request)])
     queue_pass(services)
 

@@ -14,6 +14,7 @@ from catalog_sync.rules.config.resolved import ResolvedConfig
 from catalog_sync.rules.model import paths
 from catalog_sync.rules.model.collibra import AssetName, Holder, Needs
 from catalog_sync.rules.model.refs import ColumnRef
+from catalog_sync.rules.terms.graph import walk_by_levels
 from catalog_sync.rules.terms.nodes import is_table
 from catalog_sync.rules.terms.origins import Holding, Origin
 from catalog_sync.usecases.services import Services
@@ -55,7 +56,7 @@ class OriginFinder:
         holdings: list[Holding] = []
         due = set(filter(is_table, tables))
         while due:
-            due = self._with_linked_tables(due) - done
+            due = walk_by_levels(self._linked_tables, due) - done
             done |= due
             found = self._read(self._readable_terms, due)
             holdings += found
@@ -69,22 +70,20 @@ class OriginFinder:
             due -= done
         self._replace(self._state.origins.values(done), holdings, term_ids=None)
 
-    def _with_linked_tables(self, tables: set[str]) -> set[str]:
+    def _linked_tables(self, tables: Collection[str]) -> list[str]:
         """The tables whose assets users have linked to these."""
-        found = set(tables)
-        level = tables
-        while level:
-            links = EXTERNAL_IDS.find(self._stage.services.store, [table_tag("to", table) for table in level])
-            level = {link.own_table for link in links if is_table(link.own_table)} - found
-            found |= level
-        return found
+        links = EXTERNAL_IDS.find(self._stage.services.store, [table_tag("to", table) for table in tables])
+        return [link.own_table for link in links if is_table(link.own_table)]
 
     def _present_tables(self, origin: Origin) -> list[str]:
         assets = (self._visible[each.asset_id] for each in origin.holdings if each.asset_id in self._visible)
         return [table for table in map(self._stage.config.table_of, assets) if table and is_table(table)]
 
     def _read(self, term_ids: Collection[str], tables: Collection[str] | None = None) -> list[Holding]:
-        holders = read_holders(self._stage, term_ids, "propagated", tables)
+        known = []
+        for origin in self._state.origins.values(tables or ()).values():
+            known += [holding.full_name for holding in origin.holdings]
+        holders = read_holders(self._stage, term_ids, "propagated", tables, known)
         self._visible |= {holder.id: holder for holder in holders}
         return self._as_google_spells(_holdings(self._stage, holders))
 

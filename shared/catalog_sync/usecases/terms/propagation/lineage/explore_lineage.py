@@ -28,7 +28,7 @@ class Explorer:
     """Stores its progress, so that a walk which outlasts a time slice goes on where it stopped."""
 
     def __init__(self, stage: TermsPass, state: PropagationState, selection: Selection) -> None:
-        self.has_failed = False
+        self._has_failed = False
         self._stage = stage
         self._state = state
         self._locator = Locator(stage, state)
@@ -45,7 +45,7 @@ class Explorer:
 
     def explore(self, is_before_a_loss: bool = False) -> None:
         """Below each origin that is due. A hint about a few may leave some tables out, unless a term is at stake."""
-        if self.has_failed:
+        if self._has_failed:
             return
         is_small_hint = not self._stage.time_slice.run and len(self._state.unexplored()) <= _ROOTS_PER_SEARCH
         self._forgotten.may_put_off = is_small_hint and not is_before_a_loss
@@ -56,7 +56,7 @@ class Explorer:
 
     def look_above(self, tables: Collection[str]) -> None:
         """Remembers the edges by which any origin has come to feed these tables."""
-        if self.has_failed:
+        if self._has_failed:
             return
         time_slice = self._stage.time_slice.with_time_to_work()
         lineage = self._state.lineage
@@ -86,12 +86,9 @@ class Explorer:
         except ServiceError as error:
             if error.service in (COLLIBRA, STORE):
                 raise
-            self.has_failed = True
+            self._has_failed = True
             self._stage.forbid_retraction(f"Lineage could not be read in full. {error}")
-            self._stage.try_again(error, terms_requests.new_request(self._stage.services, self._hinted_tables()))
-
-    def _hinted_tables(self) -> set[str]:
-        return {table for request in self._stage.requests for table in request.tables}
+            self._stage.try_again(error, terms_requests.new_request(self._stage.services, self._stage.hinted_tables))
 
     def _explore(self) -> None:
         time_slice = self._stage.time_slice.with_time_to_work()

@@ -45,7 +45,7 @@ def _moves_among(stage: TermsPass, candidates: Collection[Rename]) -> set[Rename
     of_columns = [each for each in candidates if each.of_column]
     if not of_columns:
         return set()
-    old_names = {prefix + each.old for each in of_columns for prefix in stage.config.prefixes}
+    old_names = stage.config.full_names({each.old for each in of_columns})
     left_behind = stage.services.collibra.assets(old_names, old_names, Needs())
     inhabited = set(map(stage.config.table_of, left_behind))
     moves = set()

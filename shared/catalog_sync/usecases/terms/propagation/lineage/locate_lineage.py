@@ -42,7 +42,7 @@ class Locator:
                 stage.time_slice.keep_leases()
             self._learn(recorded)
         self._locate_datasets(set(stage.listed_datasets))
-        self.locate(table for request in stage.requests for table in request.tables)
+        self.locate(stage.hinted_tables)
 
     def locate(self, nodes: Iterable[str]) -> bool:
         """Says whether a table in scope among them is where we have not searched yet."""

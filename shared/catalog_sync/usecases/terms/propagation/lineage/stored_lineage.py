@@ -1,10 +1,10 @@
 """Loads remembered edges into a graph as a walk comes to them, and says what must be written back."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from catalog_sync.parallel import in_chunks
 from catalog_sync.ports.store import ABSENT, Store, Write
-from catalog_sync.rules.terms.graph import Ends, Graph, KnownEdge
+from catalog_sync.rules.terms.graph import Ends, Graph, KnownEdge, walk_by_levels
 from catalog_sync.usecases.state import lookups
 from catalog_sync.usecases.state.documents import table_tag
 from catalog_sync.usecases.state.storage.repository import Stored
@@ -36,11 +36,11 @@ class StoredLineage:
 
     def below(self, roots: Iterable[str]) -> set[str]:
         """The roots and every node that they feed, at any depth."""
-        return _levels(roots, self.load_from, self.graph.fed_by)
+        return walk_by_levels(self._fed_by, roots)
 
     def above(self, roots: Iterable[str]) -> set[str]:
         """The roots and every node that feeds them, at any depth."""
-        return _levels(roots, self.load_into, self.graph.feeders_of)
+        return walk_by_levels(self._feeders_of, roots)
 
     def unsaved(self) -> list[Ends]:
         """Removals come last, so that an edge is stored before the path that it replaces is lost."""
@@ -57,6 +57,14 @@ class StoredLineage:
         for ends, version in zip(saved, versions, strict=True):
             self._versions[ends] = version or ABSENT
         self.graph.changed.difference_update(saved)
+
+    def _fed_by(self, nodes: set[str]) -> set[str]:
+        self.load_from(nodes)
+        return set().union(*map(self.graph.fed_by, nodes))
+
+    def _feeders_of(self, nodes: set[str]) -> set[str]:
+        self.load_into(nodes)
+        return set().union(*map(self.graph.feeders_of, nodes))
 
     def _load(self, role: str, nodes: Iterable[str]) -> None:
         if self._has_all:
@@ -78,16 +86,3 @@ class StoredLineage:
                 self.graph.load(stored.value)
             self._meanwhile()
         self._meanwhile()
-
-
-def _levels(
-    roots: Iterable[str], load: Callable[[Collection[str]], None], next_to: Callable[[str], list[str]]
-) -> set[str]:
-    """A level at a time, so that each takes one query."""
-    reached: set[str] = set()
-    level = set(roots)
-    while level:
-        reached |= level
-        load(level)
-        level = set().union(*map(next_to, level)) - reached
-    return reached
