@@ -5,19 +5,19 @@ import pytest
 from catalog_sync.rules.assets.external_ids import KeyPattern, by_ordinal
 from catalog_sync.rules.assets.linking import follow_reimports, follow_renames, with_halts
 from catalog_sync.rules.model.directions import Direction
-from tests.unit.snapshots import (
+from tests.unit.samples import (
     BOTH,
     FROM_GOOGLE,
     NEITHER,
     ORDERS,
     TO_GOOGLE,
-    Table,
     asset,
     assets_by_table,
     configuration,
     conflict,
     external_id,
 )
+from tests.unit.snapshots import Table
 
 COPY = "acme>mart>copy"
 TABLE = asset(ORDERS)

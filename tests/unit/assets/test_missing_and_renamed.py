@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.unit.snapshots import FROM_GOOGLE, ORDERS, Table, asset, external_id
+from tests.unit.samples import FROM_GOOGLE, ORDERS, asset, external_id
+from tests.unit.snapshots import Table
 
 
 @pytest.fixture

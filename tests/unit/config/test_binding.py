@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.unit.snapshots import BOTH, FROM_GOOGLE, ORDERS, TO_GOOGLE, asset, bound, configuration, mapping, target
+from tests.unit.samples import BOTH, FROM_GOOGLE, ORDERS, TO_GOOGLE, asset, bound, configuration, mapping, target
 
 
 def sources_for(config, kind):

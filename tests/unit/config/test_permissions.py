@@ -3,7 +3,7 @@
 import pytest
 
 from catalog_sync.rules.config.permissions import on_data_projects
-from tests.unit.snapshots import configuration, mapping
+from tests.unit.samples import configuration, mapping
 
 READS = {"bigquery.datasets.get", "bigquery.tables.get"}
 LINKS = {

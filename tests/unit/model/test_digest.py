@@ -4,7 +4,8 @@ import pytest
 
 from catalog_sync.rules.model.digest import digest
 from catalog_sync.rules.model.edits.history import fingerprint
-from tests.unit.snapshots import Table, conflict
+from tests.unit.samples import conflict
+from tests.unit.snapshots import Table
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,8 @@
 """The catalog replaces an aspect whole, so the planner composes whole ones."""
 
 from catalog_sync.rules.planning.aspects import in_requests
-from tests.unit.snapshots import Table, mapping
+from tests.unit.samples import mapping
+from tests.unit.snapshots import Table
 
 KEY = "acme.global.strict>key"
 EXTRA = "acme.global.strict>extra"

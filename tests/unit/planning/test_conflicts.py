@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.unit.snapshots import BOTH, Table, mapping
+from tests.unit.samples import BOTH, mapping
+from tests.unit.snapshots import Table
 
 MAPPINGS = ["note", "security", mapping("status", "contact.steward")]
 

@@ -3,7 +3,8 @@
 import pytest
 
 from catalog_sync.rules.planning.intents import next_patch_at
-from tests.unit.snapshots import BOTH, Table
+from tests.unit.samples import BOTH
+from tests.unit.snapshots import Table
 
 
 @pytest.fixture

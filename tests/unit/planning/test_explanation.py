@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.unit.snapshots import BOTH, FROM_GOOGLE, NEITHER, TO_GOOGLE, Table
+from tests.unit.samples import BOTH, FROM_GOOGLE, NEITHER, TO_GOOGLE
+from tests.unit.snapshots import Table
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,8 @@ import random
 
 import pytest
 
-from tests.unit.snapshots import BOTH, DAY, FROM_GOOGLE, NEITHER, TO_GOOGLE, Table
+from tests.unit.samples import BOTH, DAY, FROM_GOOGLE, NEITHER, TO_GOOGLE
+from tests.unit.snapshots import Table
 
 FIELDS = ["description", "note", "security"]
 COLUMNS = ["", "id"]

@@ -8,7 +8,8 @@ import pytest
 from catalog_sandbox.gcp.bigquery.labels import patch_fault
 from catalog_sync.rules.config.permissions import on_data_projects
 from catalog_sync.rules.config.read_config import read_config
-from tests.unit.snapshots import BOTH, FROM_GOOGLE, NEITHER, Table, bound, configuration, mapping
+from tests.unit.samples import BOTH, FROM_GOOGLE, NEITHER, bound, configuration, mapping
+from tests.unit.snapshots import Table
 
 TIER = "bigquery.label>tier"
 NOTE = mapping("note", TIER)

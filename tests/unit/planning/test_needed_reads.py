@@ -1,7 +1,8 @@
 """Google is read only as far as a plan needs."""
 
 from catalog_sync.rules.planning.needed_reads import has_link_work, has_value_work
-from tests.unit.snapshots import BOTH, Table, mapping
+from tests.unit.samples import BOTH, mapping
+from tests.unit.snapshots import Table
 
 
 def test_an_aspect_type_is_read_only_if_a_side_may_have_a_value_for_it():

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.unit.snapshots import ORDERS, Table, asset, mapping, owners
+from tests.unit.samples import ORDERS, asset, mapping, owners
+from tests.unit.snapshots import Table
 
 
 def test_collibras_values_go_to_the_table_and_its_columns():

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.unit.snapshots import BOTH, DAY, DBT, FROM_GOOGLE, Table, mapping
+from tests.unit.samples import BOTH, DAY, DBT, FROM_GOOGLE, mapping
+from tests.unit.snapshots import Table
 
 NOTE_AS_DESCRIPTION = mapping("note", "description")
 

@@ -4,7 +4,8 @@ import pytest
 
 from catalog_sync.rules.reporting.changes import from_conflict, from_resolution
 from catalog_sync.rules.reporting.resolution import after_writing, refusals_of
-from tests.unit.snapshots import BOTH, ORDERS, Table, conflict, mapping
+from tests.unit.samples import BOTH, ORDERS, conflict, mapping
+from tests.unit.snapshots import Table
 
 
 def unwritten(disputed, kept, refusals=(), is_halted=False, is_due=False):

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.unit.snapshots import FROM_GOOGLE, NEITHER, Table, mapping
+from tests.unit.samples import FROM_GOOGLE, NEITHER, mapping
+from tests.unit.snapshots import Table
 
 GLOSSARY = "acme.global.collibra"
 

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.unit.snapshots import BOTH, FROM_GOOGLE, NEITHER, TO_GOOGLE, Table, mapping
+from tests.unit.samples import BOTH, FROM_GOOGLE, NEITHER, TO_GOOGLE, mapping
+from tests.unit.snapshots import Table
 
 
 def agreed_on(text, direction):

@@ -3,7 +3,7 @@
 import pytest
 
 from catalog_sync.rules.terms.glossary import Contents, Published, cut_definition
-from tests.unit.snapshots import GLOSSARY, glossary_item, term
+from tests.unit.samples import GLOSSARY, glossary_item, term
 
 EMAIL = term("Email", definition="<p>An <b>address</b></p>")
 EMPTY = Contents(GLOSSARY, [], [])

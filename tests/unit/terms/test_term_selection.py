@@ -3,7 +3,7 @@
 import pytest
 
 from catalog_sync.rules.terms.term_selection import Selection, pin, with_missing
-from tests.unit.snapshots import propagation, relation_type, term
+from tests.unit.samples import propagation, relation_type, term
 
 RELATIONS = [relation_type("BusinessAssetGroupsBusinessAsset")]
 TERMS = {
