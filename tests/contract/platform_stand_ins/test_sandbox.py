@@ -11,6 +11,7 @@ from catalog_sandbox import loopback
 from catalog_sandbox.platform.emulators import emulators_installed
 from catalog_sandbox.sandbox import Sandbox
 from tests.contract.platform_stand_ins.support import ESTATE
+from tests.e2e.automatic.helpers import eventually
 
 SOURCE = Path(__file__).with_name("tiny_functions.py")
 TABLE = "acme>sales>orders"
@@ -172,6 +173,8 @@ def test_functions_that_die_start_again_and_no_work_is_lost(sandbox):
     sandbox.tick("repair")
 
     assert {"message during the restart", "job /repair"} <= set(journal(sandbox))
+    # The killed server's child may have taken the message, before the new instance was started.
+    eventually(lambda: set(sandbox.pids("on_change")) - set(before["on_change"]))
     sandbox.functions["on_change"].await_ready()
     for name, pids in before.items():
         assert sandbox.pids(name)
